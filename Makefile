@@ -14,7 +14,7 @@ install: .venv/installed
 
 java:
 	@command -v "$${JAVA_HOME:+$$JAVA_HOME/bin/}java" >/dev/null || \
-	  { echo "Keelwatch needs Java 17 or newer: install a JDK, or set JAVA_HOME." >&2; exit 1; }
+	  { echo "Keelwatch needs Java 25 or newer: install a JDK, or set JAVA_HOME." >&2; exit 1; }
 
 .venv/installed: requirements.lock pyproject.toml | java
 	$(PYTHON) -m venv .venv
@@ -58,5 +58,5 @@ lint: install
 	$(BIN)/mypy
 
 lock:
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.14 --all-extras \
 	  --no-header --no-annotate pyproject.toml --output-file requirements.lock

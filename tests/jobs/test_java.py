@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-NEEDS_JAVA = "Keelwatch needs Java 17 or newer: install a JDK, or set JAVA_HOME.\n"
+NEEDS_JAVA = "Keelwatch needs Java 25 or newer: install a JDK, or set JAVA_HOME.\n"
 
 
 def keelwatch(folder, *arguments, **variables):
@@ -28,7 +28,7 @@ def test_a_missing_java_gives_one_line(tmp_path, command):
     assert (result.returncode, result.stderr) == (2, NEEDS_JAVA)
 
 
-@pytest.mark.parametrize("release", ["1.8.0_402-b06", "11.0.22+7"])
+@pytest.mark.parametrize("release", ["1.8.0_402-b06", "21.0.4+7"])
 def test_an_old_java_gives_the_same_line(tmp_path, release):
     java = tmp_path / "bin" / "java"
     java.parent.mkdir()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from keelwatch_udfs.errors import KeelwatchError
 
-LEAST_JAVA = 17
+LEAST_JAVA = 25
 
 
 def java() -> str:
