@@ -16,18 +16,18 @@ from threadpoolctl import threadpool_limits
 from keelwatch.cli.output import print_rows
 from keelwatch.config.fleet import Config
 from keelwatch.config.load import load_config
-from keelwatch.evaluate import read_faults
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import Lake, by_engine
 from keelwatch.lake.tables import PREPARED_DAYS, SEGMENTS, WINDOWS
+from keelwatch.queries.evaluation import read_faults
+from keelwatch_udfs.alerting.options import Alerting
 from keelwatch_udfs.alerting.watch import Watch, WatchState
 from keelwatch_udfs.alerting.wording import alert_row
-from keelwatch_udfs.evaluation import evaluate
+from keelwatch_udfs.evaluation.matching import evaluate
 from keelwatch_udfs.model.engine_model import anomaly_values, opinion_columns
 from keelwatch_udfs.model.training import complete_model
 from keelwatch_udfs.monitoring.monitor import fit_monitor
-from keelwatch_udfs.options import Alerting
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 DEFAULT = Alerting().detectors
 # Each variant's detectors, and the features of its LSCP ensemble.

@@ -53,7 +53,7 @@ def measure(
                 jvm = sum(size for name, size in sizes if name == "java")
                 worker = max((size for name, size in sizes if name != "java"), default=0.0)
                 now = own, worker, jvm, own + sum(size for _, size in sizes)
-                peaks = list(map(max, peaks, now))
+                peaks = list(map(max, peaks, now, strict=True))
         seconds = time.perf_counter() - began
     if code not in allowed:
         raise subprocess.SubprocessError(f"{command} failed:\n{errors.read_text()[-3000:]}")

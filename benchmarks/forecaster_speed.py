@@ -12,12 +12,12 @@ import torch
 from torch import nn
 
 from common import Verdicts
-from keelwatch.simulate import windows_of
+from keelwatch.stages.simulation import windows_of
 from keelwatch_udfs.forecasting.cleaning import run_numbers
 from keelwatch_udfs.forecasting.forecaster import candidate_features, fit_forecaster, split
-from keelwatch_udfs.options import Forecasting
+from keelwatch_udfs.forecasting.options import Forecasting
+from keelwatch_udfs.preparation.windows import Windows
 from keelwatch_udfs.simulation.fleet import plan_fleet
-from keelwatch_udfs.windows import Windows
 
 LOOK_BACK, BATCH, HIDDEN, EPOCHS, SLACK = 20, 32, 64, 30, 1.05
 

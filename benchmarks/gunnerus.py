@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from common import EXAMPLES, Verdicts
 from keelwatch.config.fleet import Config
 from keelwatch.config.load import load_config
+from keelwatch.config.location import Location
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import ALERTS, SCORES, VESSEL_DAYS, WINDOWS
-from keelwatch.location import Location
 from keelwatch.stages.pipeline import run_stages
 from keelwatch.stages.run import Run
 from keelwatch_udfs.engine.channels import statistic_column

@@ -18,14 +18,14 @@ from deltalake import DeltaTable
 
 from common import Verdicts, measure
 from keelwatch.config.fleet import Config
+from keelwatch.config.location import Location
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import SURVEYS
-from keelwatch.location import Location
-from keelwatch.simulate import write_fleet
 from keelwatch.stages.pipeline import run_stages
 from keelwatch.stages.run import Run
+from keelwatch.stages.simulation import write_fleet
 from keelwatch.stages.survey import survey
-from keelwatch_udfs.digests import seed_for
+from keelwatch_udfs.engine.digests import seed_for
 from keelwatch_udfs.simulation.fleet import plan_fleet
 from peers import channels_by_tag, duckdb_windows, peer_spark, pyod_labels, spark_windows
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from common import KEELWATCH, Verdicts, measure
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import READINGS
-from keelwatch.simulate import write_fleet
+from keelwatch.stages.simulation import write_fleet
 from keelwatch_udfs.simulation.fleet import plan_fleet
 
 DAYS = 300

@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from pyod.models.lof import LOF
@@ -21,8 +20,6 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 from common import Verdicts
 from keelwatch_udfs.lscp.detector import LSCP
 from keelwatch_udfs.lscp.ensemble import Ensemble
-
-Result = TypeVar("Result")
 
 NIGHT_ROWS = 144
 NIGHTS = 5
@@ -60,7 +57,7 @@ def engine_rows(rows: int, columns: int, seed: int) -> np.ndarray:
     return (channels - channels.mean(axis=0)) / channels.std(axis=0)
 
 
-def timed(work: Callable[[], Result]) -> tuple[float, Result]:
+def timed[Result](work: Callable[[], Result]) -> tuple[float, Result]:
     started = time.process_time()
     result = work()
     return time.process_time() - started, result

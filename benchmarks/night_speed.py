@@ -22,7 +22,7 @@ import pyarrow.csv
 from common import KEELWATCH, Measured, Verdicts, measure
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import LINEAGE
-from keelwatch.simulate import write_fleet
+from keelwatch.stages.simulation import write_fleet
 from keelwatch_udfs.simulation.fleet import plan_fleet
 
 TONIGHT, INTERVAL = date(2026, 12, 1), pd.Timedelta(minutes=2)

@@ -21,9 +21,9 @@ from common import KEELWATCH, Verdicts, measure
 from keelwatch.lake import tables
 from keelwatch.lake.engine_files import Change, EngineKey
 from keelwatch.lake.store import Lake, Record
-from keelwatch.simulate import write_fleet
 from keelwatch.stages.history import midnight
-from keelwatch_udfs.digests import digest
+from keelwatch.stages.simulation import write_fleet
+from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.simulation.faults import Fault
 from keelwatch_udfs.simulation.fleet import plan_fleet
 

@@ -16,7 +16,7 @@ from keelwatch.reading.tags import TagMap
 from keelwatch_udfs.alerting.watch import Watch, WatchState
 from keelwatch_udfs.monitoring.monitor import fit_monitor
 from keelwatch_udfs.preparation.day import prepare_day
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 TRAINING_ROWS, USUAL_ROWS = 400, 1100
 LABELS = ["anomaly", "changepoint"]

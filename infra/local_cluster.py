@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 from keelwatch.spark.jars import java
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 from servers import LOOPBACK, Servers, is_listening, require_free
 
 WORKERS = 2

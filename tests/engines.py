@@ -7,11 +7,11 @@ from functools import cache
 import numpy as np
 
 from keelwatch.simulate import windows_of
+from keelwatch_udfs.alerting.options import Alerting
 from keelwatch_udfs.alerting.watch import Watch, WatchState
 from keelwatch_udfs.alerting.wording import alert_row
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.monitoring.monitor import fit_monitor
-from keelwatch_udfs.options import Alerting
 from keelwatch_udfs.simulation.faults import Fault
 from keelwatch_udfs.simulation.fleet import plan_fleet
 

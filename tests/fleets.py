@@ -10,12 +10,12 @@ from typer.testing import CliRunner
 
 from keelwatch.cli.app import app
 from keelwatch.config.load import load_config
+from keelwatch.config.location import Location
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import RUNS, TABLES
-from keelwatch.location import Location
-from keelwatch.simulate import write_fleet
 from keelwatch.stages.pipeline import STAGES, run_stages
 from keelwatch.stages.run import Run, Scope
+from keelwatch.stages.simulation import write_fleet
 from keelwatch_udfs.simulation.faults import Fault
 from keelwatch_udfs.simulation.fleet import plan_fleet
 

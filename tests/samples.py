@@ -7,7 +7,7 @@ import zipfile
 import pandas as pd
 
 from keelwatch.config.fleet import Config
-from keelwatch.location import Location
+from keelwatch.config.location import Location
 from keelwatch.reading import readings
 from keelwatch.reading.file import FileReader
 from keelwatch.reading.tags import TagMap

@@ -12,7 +12,8 @@ import pytest
 from fleets import FAULTY, HEALTHY
 from keelwatch import analysts
 from keelwatch.lake.tables import ALERTS, SCORES
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch.queries.dictionary import dictionary
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -75,7 +76,7 @@ def test_the_catalog_has_the_column_comments(catalog):
 
 
 def test_the_data_dictionary_is_current():
-    assert (DOCS / "tables.md").read_text("utf-8") == analysts.dictionary(), (
+    assert (DOCS / "tables.md").read_text("utf-8") == dictionary(), (
         "Run: keelwatch dictionary > docs/tables.md"
     )
 

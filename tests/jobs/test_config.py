@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from keelwatch.config.load import load_config
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 ROOT = Path(__file__).parents[2]
 MISTAKES = {

@@ -5,7 +5,7 @@ import pytest
 
 from fleets import FAULTY, HEALTHY, day
 from keelwatch.lake.tables import ALERTS, EVENTS, LINEAGE, RESIDUALS, VESSEL_DAYS
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 
 def the_alert(site):

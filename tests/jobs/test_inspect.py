@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from keelwatch.cli.app import app
 from keelwatch.config.load import load_config
-from keelwatch.inspection.starter import guess_channel
+from keelwatch.reading.inspection.starter import guess_channel
 
 LOG = "Zeit;Exh. Temp Cyl 3;ME1 LO INLET PRESS\n" + "".join(
     f"03.04.2026 10:{minute:02};301,5;259\n" for minute in range(20)
@@ -49,7 +49,7 @@ def test_the_starter_config_leads_to_a_readable_ship(folder, tmp_path):
 def test_it_imports_neither_spark_nor_torch(folder):
     command = [sys.executable, "-X", "importtime", "-m", "keelwatch", "inspect", folder]
     imported = subprocess.run(command, capture_output=True, text=True).stderr
-    assert "keelwatch.inspection.files" in imported
+    assert "keelwatch.reading.inspection.files" in imported
     assert "pyspark" not in imported
     assert "torch" not in imported
 

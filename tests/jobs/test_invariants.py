@@ -22,7 +22,7 @@ from keelwatch.lake.tables import (
     VESSEL_DAYS,
 )
 from keelwatch.spark import tasks
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 from samples import log
 
 

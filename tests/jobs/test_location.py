@@ -1,7 +1,7 @@
 import pytest
 
-from keelwatch.location import Location
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch.config.location import Location
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 
 @pytest.mark.parametrize(

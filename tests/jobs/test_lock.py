@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from keelwatch.config.location import Location
 from keelwatch.lake.lease import Lease
 from keelwatch.lake.lock import writing
 from keelwatch.lake.store import Lake
-from keelwatch.location import Location
 
 TERM = 2
 HOLD_FILE_LOCK = """
@@ -23,7 +23,7 @@ with writing(Lake(sys.argv[1]), print):
 HOLD_LEASE = f"""
 import sys
 from keelwatch.lake.lease import Lease
-from keelwatch.location import Location
+from keelwatch.config.location import Location
 lease = Lease(Location.parse(sys.argv[1]), {TERM})
 lease.acquire(print)
 print("holding", flush=True)

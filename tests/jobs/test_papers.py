@@ -2,7 +2,7 @@ import pytest
 
 from fleets import FAULTY, HEALTHY, day
 from keelwatch.lake.tables import STUDY, SURVEY_PATTERNS, SURVEY_SCORES, SURVEYS, WINDOWS
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 
 def test_survey_reduces_flags_and_clusters_as_the_paper_does(copy):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keelwatch.reading import delimited
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 from samples import CLEAN, EXPECTED, LONG, TIMES, WIDE, assert_clean, log, read, reader, rows_of
 
 HEADER, BODY = CLEAN.split("\n", 1)

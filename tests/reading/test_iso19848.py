@@ -3,7 +3,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 from samples import TIMES, assert_clean, read, reader, rows_of, zipped
 
 STAMPS = list(TIMES.strftime("%Y-%m-%dT%H:%M:%SZ"))

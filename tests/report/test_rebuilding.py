@@ -94,7 +94,7 @@ def test_a_page_written_by_a_killed_run_is_not_taken_for_the_one_before(tmp_path
     """The two contents have one size, so only the manifest can tell them apart."""
     script = """
 import os, sys
-from keelwatch.location import Location
+from keelwatch.config.location import Location
 from keelwatch.report.folder import Folder, Page
 folder, content = Folder(Location.parse(sys.argv[1])), sys.argv[2]
 for page in folder.outdated([Page("engines/a.html", content, content.encode)]):

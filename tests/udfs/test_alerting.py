@@ -17,9 +17,9 @@ from engines import (
     simulated,
     until,
 )
-from keelwatch_udfs import storage
 from keelwatch_udfs.alerting.faults import Fault
 from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine import storage
 from keelwatch_udfs.model.training import accepting, challenge
 from keelwatch_udfs.monitoring.monitor import Monitor, fit_monitor, with_sisters
 

@@ -7,9 +7,9 @@ import shap
 from engines import TWO_STROKE, simulated
 from keelwatch_udfs.anomalies.features import Feature, duplicates, paper_features
 from keelwatch_udfs.anomalies.model import fit_anomalies
+from keelwatch_udfs.anomalies.options import Anomalies
 from keelwatch_udfs.anomalies.shapley import shapley_values
 from keelwatch_udfs.engine import channels as ch
-from keelwatch_udfs.options import Anomalies
 
 FEATURES = tuple(Feature(name, name.title(), (name,)) for name in ("boost", "inlet", "oil", "fuel"))
 ODD = {"boost": [9, -9, 0, 0], "oil": [0, 0, 9, 0], "fuel": [0, 0, 0, -9]}

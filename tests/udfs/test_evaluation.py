@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from keelwatch_udfs.evaluation import evaluate
-from keelwatch_udfs.paper_alerts import paper_alerts
+from keelwatch_udfs.evaluation.matching import evaluate
+from keelwatch_udfs.evaluation.paper_alerts import paper_alerts
 
 START = pd.Timestamp("2026-01-01", tz="UTC")
 

@@ -10,7 +10,7 @@ from keelwatch_udfs.forecasting.cleaning import drop_outliers, fill_gaps, run_nu
 from keelwatch_udfs.forecasting.ewma import control_limit, ewma, lasting
 from keelwatch_udfs.forecasting.forecaster import fit_forecaster, select_forecaster
 from keelwatch_udfs.forecasting.metrics import fit_metrics
-from keelwatch_udfs.options import Forecasting
+from keelwatch_udfs.forecasting.options import Forecasting
 
 NAN, QUICK = np.nan, Forecasting(steps=30)
 FEATURES = (ch.RPM, ch.BOOST, ch.TURBINE_IN)

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from keelwatch.cli import events, inspection, maintenance, papers, queries, simulation, stages
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 REFUSED = 2
 

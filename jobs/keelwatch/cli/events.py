@@ -33,9 +33,9 @@ Since = Annotated[
 ]
 
 
-def _record(uri: str, make: Callable[["Lake"], list["Record"]]) -> None:
+def _record(uri: str, make: Callable[[Lake], list[Record]]) -> None:
     from keelwatch.cli.output import print_rows, say
-    from keelwatch.events import record
+    from keelwatch.feedback.events import record
     from keelwatch.lake.store import Lake
 
     lake = Lake(uri).check()
@@ -49,7 +49,7 @@ def _record(uri: str, make: Callable[["Lake"], list["Record"]]) -> None:
 
 
 def _verdict(kind: str, uri: str, alert_id: str, note: str | None) -> None:
-    from keelwatch.events import verdict
+    from keelwatch.feedback.events import verdict
     from keelwatch.lake.tables import ALERTS
 
     _record(uri, lambda lake: [verdict(lake.records(ALERTS), kind, alert_id, note)])
@@ -77,9 +77,9 @@ def add(
     note: Note = None,
 ) -> None:
     """Record work on an engine. An overhaul ends its alerts and starts a new baseline."""
-    from keelwatch.events import event, find_engine, known_engines
+    from keelwatch.feedback.events import event, find_engine, known_engines
 
-    def make(opened: "Lake") -> list["Record"]:
+    def make(opened: Lake) -> list[Record]:
         return [event(find_engine(known_engines(opened), vessel, engine), kind, at, note=note)]
 
     _record(lake, make)
@@ -88,7 +88,7 @@ def add(
 @events.command("import")
 def import_events(file: Path, lake: LakeUri) -> None:
     """Record a CSV file's rows: kind, and vessel_id, engine_id, at or alert_id, and note."""
-    from keelwatch.events import read_events
+    from keelwatch.feedback.events import read_events
 
     _record(lake, lambda opened: read_events(opened, file))
 
@@ -108,7 +108,7 @@ def list_events(lake: LakeUri, vessel: Vessels = None, style: OutputFormat = "ta
 def remove_event(event_id: Id, lake: LakeUri) -> None:
     """Take back an event that was entered by mistake."""
     from keelwatch.cli.output import say
-    from keelwatch.events import remove
+    from keelwatch.feedback.events import remove
     from keelwatch.lake.store import Lake
 
     gone = remove(Lake(lake).check(), event_id, say)
@@ -121,8 +121,8 @@ def remove_event(event_id: Id, lake: LakeUri) -> None:
 def list_models(lake: LakeUri, vessel: Vessels = None, style: OutputFormat = "table") -> None:
     """List each engine's trainings, and which model is in force."""
     from keelwatch.cli.output import print_rows
+    from keelwatch.feedback.models import listed_models
     from keelwatch.lake.store import Lake
-    from keelwatch.models import listed_models
 
     columns = ["vessel_id", "engine_id", "model_id", "kind", "valid_from", "state", "reason"]
     print_rows(columns, listed_models(Lake(lake).check(), vessel), style)
@@ -131,7 +131,7 @@ def list_models(lake: LakeUri, vessel: Vessels = None, style: OutputFormat = "ta
 @models.command("pin")
 def pin_model(model_id: Id, lake: LakeUri, since: Since = None) -> None:
     """Keep this model in force until it is unpinned or the engine is overhauled."""
-    from keelwatch.models import pin
+    from keelwatch.feedback.models import pin
 
     _record(lake, lambda opened: [pin(opened, model_id, since)])
 
@@ -141,7 +141,7 @@ def unpin_model(
     lake: LakeUri, vessel: VesselId, engine: EngineId = None, since: Since = None
 ) -> None:
     """Go back to the latest accepted model."""
-    from keelwatch.models import unpin
+    from keelwatch.feedback.models import unpin
 
     _record(lake, lambda opened: [unpin(opened, vessel, engine, since)])
 
@@ -149,6 +149,6 @@ def unpin_model(
 @models.command()
 def rollback(lake: LakeUri, vessel: VesselId, engine: EngineId = None, since: Since = None) -> None:
     """Pin the model before the one in force."""
-    from keelwatch.models import roll_back
+    from keelwatch.feedback.models import roll_back
 
     _record(lake, lambda opened: [roll_back(opened, vessel, engine, since)])

@@ -29,10 +29,10 @@ def inspect(
     """Show what files hold, how each tag would map, and what is wrong. Changes nothing."""
     from keelwatch.cli.output import print_rows, say
     from keelwatch.config.load import load_config
-    from keelwatch.inspection import files
-    from keelwatch.inspection.starter import starter_config
-    from keelwatch.location import Location
-    from keelwatch_udfs.errors import KeelwatchError
+    from keelwatch.config.location import Location
+    from keelwatch.reading.inspection import files
+    from keelwatch.reading.inspection.starter import starter_config
+    from keelwatch_udfs.engine.errors import KeelwatchError
 
     if write_config and write_config.exists():
         raise KeelwatchError(f"{write_config} already exists. Give --write-config a new name.")

@@ -31,18 +31,18 @@ _STUDY = """
 
 def _analyse(
     name: str,
-    work: Callable[["Run"], "Outcome"],
+    work: Callable[[Run], Outcome],
     uri: str,
     config: str | None,
-    scope: "Scope",
+    scope: Scope,
     summaries: dict[str, str],
 ) -> None:
-    from keelwatch.analysts import connect, tables_named
     from keelwatch.cli.output import print_rows, say
     from keelwatch.cli.progress import activity, summarise
     from keelwatch.config.load import load_config
     from keelwatch.lake.lock import writing
     from keelwatch.lake.store import Lake
+    from keelwatch.queries.sql import connect, tables_named
     from keelwatch.stages.history import days_in_span
     from keelwatch.stages.pipeline import timed
     from keelwatch.stages.run import Run
@@ -103,14 +103,14 @@ def study(
     """
     from keelwatch.stages import study as stage
     from keelwatch.stages.run import Scope
-    from keelwatch_udfs.options import Methods
+    from keelwatch_udfs.model.options import Methods
 
     try:
         length = Methods.model_validate({"window": window}).window if window else None
     except ValueError:
         raise typer.BadParameter("write --window as 10s or 1min: it must divide a day") from None
 
-    def work(run: "Run") -> "Outcome":
+    def work(run: Run) -> Outcome:
         return stage.study(run, length, steps, learn_change)
 
     scope = Scope(tuple(vessel or ()), first, last)

@@ -37,7 +37,7 @@ def activity() -> Iterator[Callable[[str], None]]:
         yield lambda doing: progress.reset(task, description=doing)
 
 
-def summarise(finished: "Finished") -> None:
+def summarise(finished: Finished) -> None:
     outcome = finished.outcome
     failed = f", {len(outcome.failures)} failed" if outcome.failures else ""
     done = f"{outcome.done:,} {_DONE[finished.stage]}"

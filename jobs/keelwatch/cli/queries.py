@@ -27,7 +27,7 @@ def alerts(
     from keelwatch.cli.output import print_rows, say
     from keelwatch.lake.store import Lake
     from keelwatch.lake.tables import ALERTS
-    from keelwatch.overview import alert_state, is_open, listed_alerts
+    from keelwatch.queries.overview import alert_state, is_open, listed_alerts
 
     rows = listed_alerts(Lake(lake).check(), vessel, first, last)
     rows = [row for row in rows if is_open(row) or not only_open]
@@ -55,7 +55,7 @@ def status(
     """Show each engine's latest status, the most pressing first."""
     from keelwatch.cli.output import print_rows
     from keelwatch.lake.store import Lake
-    from keelwatch.overview import engine_statuses
+    from keelwatch.queries.overview import engine_statuses
 
     columns = ["vessel_id", "engine_id", "day", "status", "open_alerts", "last_data", "reason"]
     print_rows(columns, engine_statuses(Lake(lake).check(), vessel, last), style)
@@ -71,9 +71,9 @@ def sql(
     style: OutputFormat = "table",
 ) -> None:
     """Query the lake in DuckDB's SQL."""
-    from keelwatch.analysts import query
     from keelwatch.cli.output import print_rows, say
     from keelwatch.lake.store import Lake
+    from keelwatch.queries.sql import query
 
     result = query(Lake(lake).check(), statement, as_of)
     names = result.schema.names
@@ -91,8 +91,8 @@ def catalog(
     prefix: Annotated[str, typer.Option(help="Goes before bronze, gold and the rest.")] = "",
 ) -> None:
     """Print the Spark SQL that registers every table in a catalog."""
-    from keelwatch.analysts import catalog_statements
     from keelwatch.lake.store import Lake
+    from keelwatch.queries.sql import catalog_statements
 
     print(*(f"{line};" for line in catalog_statements(Lake(lake).check(), prefix)), sep="\n")
 
@@ -100,6 +100,6 @@ def catalog(
 @commands.command()
 def dictionary() -> None:
     """Print every table's columns and their meaning, as Markdown."""
-    from keelwatch import analysts
+    from keelwatch.queries import dictionary
 
-    print(analysts.dictionary(), end="")
+    print(dictionary.dictionary(), end="")

@@ -29,7 +29,7 @@ def simulate(
     """Write the sensor files of a made-up fleet, and the faults planted in it."""
     from keelwatch.cli.output import say
     from keelwatch.cli.progress import activity
-    from keelwatch.simulate import write_fleet
+    from keelwatch.stages.simulation import write_fleet
     from keelwatch_udfs.simulation.fleet import plan_fleet
 
     fleet = plan_fleet(
@@ -54,10 +54,10 @@ def demo(
     from keelwatch.cli.output import print_rows, say
     from keelwatch.cli.progress import activity
     from keelwatch.cli.stages import SOME_FAILED, run_and_show
-    from keelwatch.evaluate import alerts_beside_faults, read_faults
     from keelwatch.lake.store import Lake
-    from keelwatch.simulate import write_fleet
+    from keelwatch.queries.evaluation import alerts_beside_faults, read_faults
     from keelwatch.spark.jars import java
+    from keelwatch.stages.simulation import write_fleet
     from keelwatch_udfs.simulation.fleet import plan_fleet
 
     java()
@@ -84,8 +84,8 @@ def evaluate(
 ) -> None:
     """Score the lake's alerts, and each paper's method, against known faults."""
     from keelwatch.cli.output import print_rows
-    from keelwatch.evaluate import evaluate_lake, fault_rows, figure_rows, read_faults
     from keelwatch.lake.store import Lake
+    from keelwatch.queries.evaluation import evaluate_lake, fault_rows, figure_rows, read_faults
 
     results = evaluate_lake(Lake(lake).check(), read_faults(faults))
     columns, rows = (

@@ -46,8 +46,8 @@ def run_and_show(
     """Whether every ship succeeded."""
     from keelwatch.cli.progress import activity, summarise
     from keelwatch.config.load import load_config
+    from keelwatch.config.location import Location
     from keelwatch.lake.store import Lake
-    from keelwatch.location import Location
     from keelwatch.stages.pipeline import STAGES, run_stages
     from keelwatch.stages.run import Run, Scope
 
@@ -108,7 +108,7 @@ def _send_to_all(config: str | None, message: str) -> bool:
     from keelwatch.cli.output import say
     from keelwatch.config.load import load_config
     from keelwatch.stages.notify import send
-    from keelwatch_udfs.errors import KeelwatchError
+    from keelwatch_udfs.engine.errors import KeelwatchError
 
     succeeded = True
     for name, recipient in load_config(config).notify.items():

@@ -5,8 +5,8 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.errors import KeelwatchError
 from keelwatch_udfs.engine.units import conversion
-from keelwatch_udfs.errors import KeelwatchError
 
 if TYPE_CHECKING:
     from keelwatch.config.fleet import Config
@@ -20,7 +20,7 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(choices)}"
 
 
-def check_references(config: "Config") -> None:
+def check_references(config: Config) -> None:
     for vessel_id in (_NOT_LISTED, *config.vessels):
         vessel = config.vessel(vessel_id)
         key = f"vessels.{vessel_id}" if vessel_id else "defaults"

@@ -8,8 +8,8 @@ from pydantic import model_validator
 from keelwatch.config.vessel import Engine, Vessel
 from keelwatch_udfs.alerting.severity import Severity
 from keelwatch_udfs.engine.profile import KINDS, Profile
-from keelwatch_udfs.options import Methods
-from keelwatch_udfs.settings import Settings
+from keelwatch_udfs.engine.settings import Settings
+from keelwatch_udfs.model.options import Methods
 
 _BUILT_IN = {kind: Profile.model_validate({"kind": kind}) for kind in KINDS}
 

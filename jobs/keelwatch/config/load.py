@@ -10,8 +10,8 @@ from pydantic_core import ErrorDetails
 
 from keelwatch.config.checks import suggestion
 from keelwatch.config.fleet import Config
-from keelwatch.location import Location
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch.config.location import Location
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 
 class _Loader(yaml.SafeLoader):

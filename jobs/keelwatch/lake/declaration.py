@@ -33,6 +33,10 @@ class Table:
     describe_extra: Callable[[str], str] | None = None
 
     @property
+    def sql_name(self) -> str:
+        return self.name.replace("/", ".")
+
+    @property
     def schema(self) -> pa.Schema:
         return pa.schema([column.field for column in self.columns])
 

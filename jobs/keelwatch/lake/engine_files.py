@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from keelwatch.config.location import Location
 from keelwatch.lake.declaration import ENGINE_KEY, Table
-from keelwatch.location import Location
-from keelwatch_udfs.digests import digest
+from keelwatch_udfs.engine.digests import digest
 
 # A night's rows join the engine's latest file until it has this size, to keep files few.
 SMALL_FILE_BYTES = 512 << 10
@@ -65,7 +65,7 @@ class Change:
     removed: list[DataFile] = field(default_factory=list)
 
     @classmethod
-    def total(cls, changes: Iterable["Change"]) -> "Change":
+    def total(cls, changes: Iterable[Change]) -> Change:
         whole = cls()
         for change in changes:
             whole.added += change.added
@@ -80,10 +80,10 @@ class EngineFiles:
     engine: EngineKey
     files: tuple[DataFile, ...] = ()
 
-    def only(self, files: Iterable[DataFile]) -> "EngineFiles":
+    def only(self, files: Iterable[DataFile]) -> EngineFiles:
         return EngineFiles(self.table, self.folder, self.engine, tuple(files))
 
-    def around(self, days: Collection[date]) -> "EngineFiles":
+    def around(self, days: Collection[date]) -> EngineFiles:
         """Just the files needed to read or replace these days, so that a task stays small."""
         first = min(days)
         earlier = [file for file in self.files if file.last_day < first]

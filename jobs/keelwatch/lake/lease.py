@@ -12,8 +12,8 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 
-from keelwatch.location import Location
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch.config.location import Location
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 _RENEWALS_PER_TERM = 12
 

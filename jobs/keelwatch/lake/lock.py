@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from keelwatch.lake.lease import Lease
 from keelwatch.lake.store import Lake
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 _WAITING = "waiting for another run on this lake to finish"
 _LEAST_LEASE_SECONDS = 4  # stores keep times to the second

@@ -16,11 +16,11 @@ from deltalake import DeltaTable, Schema, write_deltalake
 from deltalake.transaction import AddAction, RemoveAction
 from pyarrow import fs
 
+from keelwatch.config.location import Location
 from keelwatch.lake.declaration import ENGINE_KEY, Table
 from keelwatch.lake.engine_files import Change, DataFile, EngineFiles, EngineKey
 from keelwatch.lake.tables import TABLES
-from keelwatch.location import Location
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 FORMAT_VERSION = 1
 _MARKER = "keelwatch.json"
@@ -37,7 +37,7 @@ class Lake:
         # Raises once this run has lost its lock. Every commit starts from `delta`, which asks.
         self.check_lock: Callable[[], None] = lambda: None
 
-    def create(self) -> "Lake":
+    def create(self) -> Lake:
         """Make whatever is missing. The marker comes last, so a killed attempt is finished."""
         marker, names = self.root / _MARKER, [table.name for table in TABLES]
         made = self._read_marker().get("tables", []) if marker.exists() else []
@@ -57,7 +57,7 @@ class Lake:
             draft.filesystem.move(draft.arrow_path, marker.arrow_path)
         return self
 
-    def check(self) -> "Lake":
+    def check(self) -> Lake:
         if not (self.root / _MARKER).exists():
             raise KeelwatchError(
                 f"There is no Keelwatch lake at {self.root}. Check --lake, or run `keelwatch run`."

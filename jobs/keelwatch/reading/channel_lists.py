@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from keelwatch.reading import limits
 from keelwatch.reading.documents import nodes
 from keelwatch.reading.packing import Member
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 CHANNEL = "package.datachannellist.datachannel"
 _MOST_CHANNELS = 20 * limits.MOST_COLUMNS

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from keelwatch.reading.limits import check_columns
 from keelwatch.reading.tags import plain
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 _TIME = ("timestamp", "datetime", "time", "ts", "date", "utc", "epoch", "readat")
 _TAG = ("tag", "tagname", "tagid", "channel", "channelid", "sensor", "signal", "variable", "name")

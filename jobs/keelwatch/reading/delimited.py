@@ -17,7 +17,7 @@ from keelwatch.reading.numbers import decimal_mark
 from keelwatch.reading.packing import Member
 from keelwatch.reading.source import MISSHAPEN, NoTableError, Source
 from keelwatch.reading.timestamps import is_timestamp
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 BLOCK_BYTES = 32 << 20
 # Twice as fast as a whole block, which does not stay in the CPU's cache.

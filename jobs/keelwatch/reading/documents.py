@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from keelwatch.reading import limits
 from keelwatch.reading.packing import Member
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 
 class Node(NamedTuple):

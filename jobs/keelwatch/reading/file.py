@@ -12,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from keelwatch.location import Location
+from keelwatch.config.location import Location
 from keelwatch.reading import readings
 from keelwatch.reading.channel_lists import may_be_channel_list
 from keelwatch.reading.formats import sources
 from keelwatch.reading.series import DAY_MICROSECONDS, Series, SeriesReader, Tally
 from keelwatch.reading.tags import TagMap, plain
-from keelwatch_udfs.errors import KeelwatchError, NeedsSettingError
+from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 
 _DAMAGE = (
     *(pa.ArrowException, OSError, EOFError, csv.Error, SyntaxError, ValueError),

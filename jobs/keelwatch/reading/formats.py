@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import cache, partial
 from itertools import islice
 
-from keelwatch.location import Location
+from keelwatch.config.location import Location
 from keelwatch.reading.channel_lists import (
     ChannelList,
     may_be_channel_list,
@@ -21,7 +21,7 @@ from keelwatch.reading.parquet import parquet_sources
 from keelwatch.reading.source import NoTableError, Source
 from keelwatch.reading.tags import TagMap, tag_of_file
 from keelwatch.reading.workbook import workbook_sources
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 _READERS = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".tab", ".psv", ".log", ".dat"), delimited_sources),

@@ -17,7 +17,7 @@ from keelwatch.reading.packing import Member
 from keelwatch.reading.quality_codes import BAD_QUALITY, is_good
 from keelwatch.reading.source import MISSHAPEN, Source
 from keelwatch.reading.tags import TagMap
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 _SERIES = "package.timeseriesdata"
 _TABLE, _EVENT = f"{_SERIES}.tabulardata", f"{_SERIES}.eventdata.dataset"

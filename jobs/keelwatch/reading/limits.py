@@ -1,6 +1,6 @@
 """What a landed file may hold. Each limit is far above real use."""
 
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 LARGEST_BYTES = 50 << 30  # as it lands, and unpacked
 MOST_TIMES_PACKED = 500

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from keelwatch_udfs.errors import KeelwatchError, NeedsSettingError
+from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 # Spellings that only one decimal mark can explain; {0} is that mark and {1} the other.

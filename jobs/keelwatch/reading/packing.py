@@ -14,9 +14,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from keelwatch.location import Location
+from keelwatch.config.location import Location
 from keelwatch.reading import limits
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 _UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload")
 _CLUTTER = ("thumbs.db", "desktop.ini", "_success")

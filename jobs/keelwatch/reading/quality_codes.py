@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from keelwatch_udfs.errors import KeelwatchError, NeedsSettingError
+from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 
 BAD_QUALITY = "values of bad quality"
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from keelwatch.config.vessel import Logging
 from keelwatch.reading.tags import plain
 from keelwatch.reading.timestamps import Clock
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 _LARGEST_BYTES = 50 << 20
 Cells = dict[str, Any]  # text, a time or None
@@ -29,7 +29,7 @@ def read_records(
     try:
         lines = path.read_text("utf-8-sig").splitlines(keepends=True)
         rows = _below_header(lines, path, required, [*required, *optional])
-    except (UnicodeError, csv.Error):
+    except UnicodeError, csv.Error:
         raise KeelwatchError(f"{path} is not CSV in UTF-8. Save it as CSV UTF-8.") from None
     cells = pa.array([row[name] for row in rows.values() for name in times], pa.string())
     try:

@@ -17,7 +17,7 @@ from keelwatch.reading.quality_codes import BAD_QUALITY, is_good
 from keelwatch.reading.source import Source
 from keelwatch.reading.tags import plain
 from keelwatch.reading.timestamps import Clock
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 DAY_MICROSECONDS = 86_400_000_000
 

@@ -10,7 +10,7 @@ from keelwatch.config.vessel import Logging
 from keelwatch.reading.columns import Layout, find_layout
 from keelwatch.reading.numbers import is_text
 from keelwatch.reading.timestamps import is_timestamp
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 MISSHAPEN = "rows that are cut short or have too many cells"
 

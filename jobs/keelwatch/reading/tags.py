@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from keelwatch.config.fleet import Config
 from keelwatch.config.vessel import Tag
 from keelwatch.lake.tables import READINGS, WINDOWS
-from keelwatch_udfs.digests import digest
 from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.digests import digest
+from keelwatch_udfs.engine.errors import KeelwatchError
 from keelwatch_udfs.engine.units import Conversion, conversion
-from keelwatch_udfs.errors import KeelwatchError
 
 _DATE_IN_NAME = r"(?<!\d)((?:19|20)\d\d)[-_/]?([01]\d)[-_/]?([0-3]\d)(?:[T_ -]?\d{2,6}Z?)?(?!\d)"
 _UNIT_IN_TAG = r"(.+?)\s*[\[(]([^\[\]()]*)[\])]\s*"

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from keelwatch.config.vessel import Logging
-from keelwatch_udfs.errors import KeelwatchError, NeedsSettingError
+from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 
 UTC_TIME = pa.timestamp("us", tz="UTC")
 EARLIEST = datetime(1995, 1, 1, tzinfo=UTC)
@@ -66,7 +66,7 @@ class Clock:
             local.tz_localize(self.zone, ambiguous=np.full(len(local), summer), nonexistent="NaT")
             for summer in (True, False)
         )
-        repeated = np.flatnonzero(as_summer.asi8 != as_winter.asi8)
+        repeated = np.flatnonzero(as_summer.as_unit("us").asi8 != as_winter.as_unit("us").asi8)
         clock = pd.Series(local[repeated])
         night = clock.dt.date
         went_back = clock.groupby(night).diff() < pd.Timedelta(0)

@@ -15,7 +15,7 @@ from keelwatch.reading.delimited import delimited_sources
 from keelwatch.reading.numbers import as_text
 from keelwatch.reading.packing import Member, checked_zip
 from keelwatch.reading.source import NoTableError, Source
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 
 def workbook_sources(member: Member, logging: Logging) -> Iterator[Source]:

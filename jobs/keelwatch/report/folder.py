@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
+from keelwatch.config.location import Location
 from keelwatch.lake.engine_files import EngineKey
-from keelwatch.location import Location
-from keelwatch_udfs.digests import digest
+from keelwatch_udfs.engine.digests import digest
 
 INDEX = "index.html"
 _MANIFEST = "manifest.json"
@@ -44,7 +44,7 @@ class Folder:
             return {}
         try:
             return dict(json.loads((self.location / _MANIFEST).read()))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return {}
 
     @property

@@ -18,7 +18,7 @@ class Span:
     last: date
 
     @classmethod
-    def ending(cls, last: date, days: int) -> "Span":
+    def ending(cls, last: date, days: int) -> Span:
         return cls(last - (days - 1) * DAY, last)
 
     def __len__(self) -> int:

@@ -8,7 +8,7 @@ import tempfile
 from importlib.metadata import distribution, version
 from pathlib import Path
 
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 LEAST_JAVA = 25
 

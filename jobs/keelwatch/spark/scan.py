@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 
 def scan(
-    spark: "SparkSession", lake: Lake, table: Table, spans: Iterable[tuple[EngineKey, date, date]]
-) -> "DataFrame":
+    spark: SparkSession, lake: Lake, table: Table, spans: Iterable[tuple[EngineKey, date, date]]
+) -> DataFrame:
     """The rows of these engines, each from a first to a last day."""
     from pyspark.sql.pandas.types import from_arrow_schema
 

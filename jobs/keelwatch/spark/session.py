@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from keelwatch.config.fleet import SparkSettings
 from keelwatch.spark.jars import jars, java
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -46,7 +46,7 @@ LOCAL = {
 
 def start_spark(
     settings: SparkSettings, announce: Callable[[str], None] = lambda _: None
-) -> "SparkSession":
+) -> SparkSession:
     """The session that is running, or a new one."""
     from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkException

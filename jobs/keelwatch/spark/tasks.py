@@ -11,7 +11,7 @@ from operator import or_
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from keelwatch.lake.engine_files import EngineKey
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,7 @@ class Reading(Protocol):
 Reader = TypeVar("Reader", bound=Reading)
 
 
-def _attempt(work: Callable[..., Result], *arguments: object) -> Result | Failed:
+def _attempt[Result](work: Callable[..., Result], *arguments: object) -> Result | Failed:
     try:
         return work(*arguments)
     except KeelwatchError as error:
@@ -49,8 +49,8 @@ def _attempt(work: Callable[..., Result], *arguments: object) -> Result | Failed
         return Failed(f"unexpected {type(error).__name__} in {where.name}: {error}")
 
 
-def run_tasks(
-    spark: "SparkSession", work: Callable[[Job], Result], jobs: Sequence[Job]
+def run_tasks[Job, Result](
+    spark: SparkSession, work: Callable[[Job], Result], jobs: Sequence[Job]
 ) -> list[Result | Failed]:
     """For jobs that read their own files, which keeps second-level rows out of the JVM."""
     context = spark.sparkContext
@@ -65,10 +65,10 @@ def run_tasks(
     return [results[number] for number in range(len(jobs))]
 
 
-def apply_to_windows(
-    spark: "SparkSession",
-    windows: "DataFrame",
-    work: Callable[[Reader, "pd.DataFrame"], Result],
+def apply_to_windows[Reader: Reading, Result](
+    spark: SparkSession,
+    windows: DataFrame,
+    work: Callable[[Reader, pd.DataFrame], Result],
     jobs: Sequence[Reader],
 ) -> list[Result | Failed]:
     """Call `work` in a pandas UDF with each job and its windows, in time order."""
@@ -116,7 +116,7 @@ def apply_to_windows(
     return [results.get(number, missing) for number in range(len(jobs))]
 
 
-def _any_of(conditions: list[Result]) -> Result:
+def _any_of[Result](conditions: list[Result]) -> Result:
     """A balanced OR: a chain of thousands would overflow the planner's stack."""
     while len(conditions) > 1:
         conditions = [reduce(or_, conditions[i : i + 2]) for i in range(0, len(conditions), 2)]

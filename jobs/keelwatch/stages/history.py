@@ -9,7 +9,7 @@ from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import Lake, Record, by_engine
 from keelwatch.lake.tables import EVENTS, LINEAGE, PREPARED_DAYS, SCORED_DAYS
 from keelwatch.stages.run import Scope
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 _MOVED = timedelta(days=1)
 

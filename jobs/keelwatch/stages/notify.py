@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from keelwatch.config.fleet import Recipient
 from keelwatch.lake.store import Lake, Record
 from keelwatch.lake.tables import NOTIFICATIONS, PREPARED_DAYS
-from keelwatch.overview import WORST_FIRST, alert_state, listed_alerts
+from keelwatch.queries.overview import WORST_FIRST, alert_state, listed_alerts
 from keelwatch.stages.history import is_about
 from keelwatch.stages.run import Outcome, Run
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 FLEET = "(fleet)"
 _MOST_LISTED = 20

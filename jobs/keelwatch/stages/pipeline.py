@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
+from keelwatch.config.location import Location
 from keelwatch.lake.lock import writing
 from keelwatch.lake.tables import RUNS
-from keelwatch.location import Location
 from keelwatch.stages.ingest.landing import check_landing
 from keelwatch.stages.ingest.stage import ingest
 from keelwatch.stages.notify import notify
@@ -16,7 +16,7 @@ from keelwatch.stages.report import report
 from keelwatch.stages.run import Outcome, Run, Scope
 from keelwatch.stages.scoring.stage import score
 from keelwatch.stages.training.stage import train
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 STAGES = ("ingest", "prepare", "train", "score", "report", "notify")
 

@@ -18,7 +18,7 @@ from keelwatch.stages.frames import to_arrow
 from keelwatch.stages.maintenance.final_days import without_final_days
 from keelwatch.stages.run import Outcome, Run
 from keelwatch.stages.sources import DaySources, day_sources
-from keelwatch_udfs.digests import digest
+from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.engine.profile import Profile
 
 OUTPUTS = (WINDOWS, SEGMENTS, DATA_QUALITY)

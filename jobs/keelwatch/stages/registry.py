@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from keelwatch.lake.engine_files import EngineFiles
 from keelwatch.lake.store import Record
-from keelwatch_udfs import storage
-from keelwatch_udfs.digests import digest
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine import storage
+from keelwatch_udfs.engine.digests import digest
+from keelwatch_udfs.engine.errors import KeelwatchError
 from keelwatch_udfs.model.engine_model import FORMAT_VERSION, EngineModel
 
 
@@ -27,7 +27,7 @@ def rows_on(files: EngineFiles, day: date) -> list[Record]:
     """Empty if a file is missing or damaged, which callers treat like a missing row."""
     try:
         return list(files.read([day]).to_pylist())
-    except (pa.ArrowInvalid, OSError):
+    except pa.ArrowInvalid, OSError:
         return []
 
 

@@ -14,7 +14,7 @@ from keelwatch.lake.tables import FAILURES, WINDOWS
 from keelwatch.spark.scan import scan
 from keelwatch.spark.session import start_spark
 from keelwatch.spark.tasks import Failed, Job, Reader, Result, apply_to_windows, run_tasks
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,7 +80,7 @@ class Run:
     announce: Callable[[str], None] = lambda activity: None
 
     @property
-    def spark(self) -> "SparkSession":
+    def spark(self) -> SparkSession:
         """Started on first use, so that a run with nothing to do needs no JVM."""
         return start_spark(self.config.spark, self.announce)
 
@@ -96,7 +96,7 @@ class Run:
     def on_windows(
         self,
         activity: str,
-        work: Callable[[Reader, "pd.DataFrame"], Result],
+        work: Callable[[Reader, pd.DataFrame], Result],
         jobs: Sequence[Reader],
     ) -> list[Result | Failed]:
         if not jobs:

@@ -12,10 +12,10 @@ from keelwatch.spark.tasks import Failed
 from keelwatch.stages.bronze import read_day
 from keelwatch.stages.history import days_in_span
 from keelwatch.stages.run import Outcome, Run
-from keelwatch_udfs.digests import seed_for
+from keelwatch_udfs.engine.digests import seed_for
+from keelwatch_udfs.engine.errors import KeelwatchError
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.errors import KeelwatchError
-from keelwatch_udfs.options import Forecasting
+from keelwatch_udfs.forecasting.options import Forecasting
 
 PAPER_WINDOWS = 8420
 MOST_WINDOWS = 300_000
@@ -68,7 +68,7 @@ def study(run: Run, window: timedelta | None, steps: int, shortcut: bool) -> Out
 def study_engine(job: StudyJob) -> Change:
     from keelwatch_udfs.forecasting import study as paper
     from keelwatch_udfs.preparation.day import lead_in, prepare_day
-    from keelwatch_udfs.windows import Windows
+    from keelwatch_udfs.preparation.windows import Windows
 
     sailed = [day for day in job.days if day["under_way_hours"]]
     window = job.window or _finest_window(job.readings, sailed[-1]["day"])

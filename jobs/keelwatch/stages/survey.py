@@ -12,10 +12,10 @@ from keelwatch.spark.tasks import Failed
 from keelwatch.stages.frames import to_arrow
 from keelwatch.stages.history import days_in_span
 from keelwatch.stages.run import Outcome, Run
-from keelwatch_udfs.digests import digest, seed_for
+from keelwatch_udfs.engine.digests import digest, seed_for
+from keelwatch_udfs.engine.errors import KeelwatchError
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.errors import KeelwatchError
-from keelwatch_udfs.options import Methods
+from keelwatch_udfs.model.options import Methods
 
 OUTPUTS = (SURVEY_SCORES, SURVEY_PATTERNS, SURVEYS)
 MOST_WINDOWS = 500_000
@@ -69,7 +69,7 @@ def survey(run: Run, pooled: bool) -> Outcome:
 def survey_pool(job: SurveyJob) -> list[list[Change]]:
     """Reads its own files: Spark's planning and shuffle would take longer than the whole fit."""
     from keelwatch_udfs.anomalies import survey as paper
-    from keelwatch_udfs.windows import Windows
+    from keelwatch_udfs.preparation.windows import Windows
 
     window, engines = job.methods.window, []
     for (_, *span), files, profile in zip(job.spans, job.windows, job.profiles, strict=True):

@@ -6,7 +6,7 @@ Sizes are estimates. Only their proportions matter, since a diagnosis scales the
 from pydantic import Field
 
 from keelwatch_udfs.engine import channels as ch
-from keelwatch_udfs.settings import ChannelName, Settings
+from keelwatch_udfs.engine.settings import ChannelName, Settings
 
 
 class Fault(Settings):

@@ -7,6 +7,7 @@ import numpy as np
 from keelwatch_udfs.alerting.diagnosis import Diagnoser
 from keelwatch_udfs.alerting.episodes import Episode
 from keelwatch_udfs.alerting.evidence import Evidence
+from keelwatch_udfs.alerting.options import Alerting
 from keelwatch_udfs.alerting.tracker import Tracker
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.physics import implausible
@@ -20,8 +21,7 @@ from keelwatch_udfs.monitoring.expectation import Deviations
 from keelwatch_udfs.monitoring.frozen import Stillness
 from keelwatch_udfs.monitoring.monitor import Monitor
 from keelwatch_udfs.monitoring.signals import Signal
-from keelwatch_udfs.options import Alerting
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 UNFAMILIAR_NOVELTY = 0.7
 

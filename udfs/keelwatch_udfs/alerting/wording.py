@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from keelwatch_udfs.alerting.episodes import Episode, Symptom
-from keelwatch_udfs.digests import digest
+from keelwatch_udfs.engine.digests import digest
 
 
 def _time(seconds: float) -> datetime:

@@ -7,7 +7,7 @@ import numpy as np
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.monitoring.signals import mean_of
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 FUEL_STATUS = (ch.FUEL_FLOW, ch.FUEL_TOTAL, ch.FUEL_DENSITY, ch.FUEL_METER_TEMP)
 NAVIGATION = (ch.SPEED, ch.LATITUDE, ch.LONGITUDE)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from keelwatch_udfs.anomalies.features import Feature
+from keelwatch_udfs.anomalies.options import Anomalies
 from keelwatch_udfs.anomalies.patterns import (
     Pattern,
     find_patterns,
@@ -14,10 +15,9 @@ from keelwatch_udfs.anomalies.patterns import (
     standardised_centres,
 )
 from keelwatch_udfs.anomalies.shapley import shapley_values
-from keelwatch_udfs.errors import TooLittleDataError
+from keelwatch_udfs.engine.errors import TooLittleDataError
+from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.lscp.ensemble import Ensemble
-from keelwatch_udfs.options import Anomalies
-from keelwatch_udfs.storage import Array
 
 _LEAST_ROWS = 20
 _LEAST_PRESENT = 2 / 3
@@ -83,7 +83,7 @@ class AnomalyModel:
         references = rows - self.ensemble.score_and_explain(rows)[1]
         return shapley_values(self.ensemble.score, rows, references, orders)
 
-    def following(self, earlier: "AnomalyModel") -> "AnomalyModel":
+    def following(self, earlier: AnomalyModel) -> AnomalyModel:
         """This model with the earlier one's labels on the patterns that they share."""
         known = earlier.patterns + earlier.retired
         patterns = inherit_labels(

@@ -8,12 +8,12 @@ import pandas as pd
 
 from keelwatch_udfs.anomalies.features import Feature, feature_values, paper_features, why_dropped
 from keelwatch_udfs.anomalies.model import AnomalyModel, fit_anomalies, is_scorable
+from keelwatch_udfs.anomalies.options import Anomalies
 from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.errors import TooLittleDataError
-from keelwatch_udfs.options import Anomalies
 from keelwatch_udfs.preparation.voyage import LEAST_SPEED_CHANGE_KN
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 PERCENTILES = (95, 99, 99.5, 99.8, 99.9)
 _BINS = 60

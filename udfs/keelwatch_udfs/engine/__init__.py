@@ -1,1 +1,1 @@
-"""What an engine is: its channels, their units and its profile."""
+"""What an engine is, and the settings, ids, errors and storage that every method builds on."""

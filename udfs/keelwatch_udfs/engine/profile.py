@@ -6,10 +6,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from keelwatch_udfs.digests import digest
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.channels import Channel, Role
-from keelwatch_udfs.settings import ChannelName, Duration, PositiveDuration, Settings
+from keelwatch_udfs.engine.digests import digest
+from keelwatch_udfs.engine.settings import ChannelName, Duration, PositiveDuration, Settings
 
 Kind = Literal["two_stroke", "constant_speed", "generic"]
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 SUFFIXES = {
     "°C": "c",

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from keelwatch_udfs.anomalies.features import distinct_sensors
-from keelwatch_udfs.errors import TooLittleDataError
+from keelwatch_udfs.engine.errors import TooLittleDataError
+from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.forecasting.cleaning import drop_outliers, fill_gaps, run_numbers
 from keelwatch_udfs.forecasting.metrics import fit_metrics
-from keelwatch_udfs.options import Cell, Forecasting
-from keelwatch_udfs.storage import Array
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.forecasting.options import Cell, Forecasting
+from keelwatch_udfs.preparation.windows import Windows
 
 if TYPE_CHECKING:
     from keelwatch_udfs.forecasting.network import Network
@@ -33,7 +33,7 @@ class Forecaster:
     weights: dict[str, Array]
 
     @cached_property
-    def _network(self) -> "Network":
+    def _network(self) -> Network:
         from keelwatch_udfs.forecasting.network import restore
 
         return restore(self.cell, self.weights, self.shortcut)

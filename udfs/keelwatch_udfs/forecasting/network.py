@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.optim.adam import adam
 
-from keelwatch_udfs.options import Cell
+from keelwatch_udfs.forecasting.options import Cell
 
 _CELLS = {"rnn": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}
 CHUNK = 20

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from keelwatch_udfs.errors import TooLittleDataError
+from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.forecasting.cleaning import run_numbers
 from keelwatch_udfs.forecasting.forecaster import (
     CELLS,
@@ -14,8 +14,8 @@ from keelwatch_udfs.forecasting.forecaster import (
     well_fitted,
 )
 from keelwatch_udfs.forecasting.metrics import fit_metrics
-from keelwatch_udfs.options import Forecasting
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.forecasting.options import Forecasting
+from keelwatch_udfs.preparation.windows import Windows
 
 _LEAST_WINDOWS = 100
 _PAPER_CLEANING = {"outlier_sigmas": 3}

@@ -116,7 +116,7 @@ class Ensemble:
             fits = (
                 isinstance(array, np.ndarray)
                 and (array.dtype, array.ndim) == (dtype, len(axes))
-                and array.shape == tuple(map(sizes.setdefault, axes, array.shape))
+                and array.shape == tuple(map(sizes.setdefault, axes, array.shape, strict=True))
                 and array.size > 0
             )
             if not fits:

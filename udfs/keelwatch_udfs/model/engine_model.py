@@ -11,7 +11,7 @@ from keelwatch_udfs.anomalies.model import AnomalyModel
 from keelwatch_udfs.forecasting.forecaster import ForecastModel
 from keelwatch_udfs.monitoring.charts import LEVEL
 from keelwatch_udfs.monitoring.monitor import Monitor
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 FORMAT_VERSION = 1
 

@@ -8,12 +8,12 @@ import numpy as np
 from keelwatch_udfs.alerting.episodes import Episode
 from keelwatch_udfs.alerting.watch import Watch, Watched, WatchState
 from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.forecasting.ewma import control_limit, ewma
 from keelwatch_udfs.model.engine_model import EngineModel, anomaly_values, opinion_columns
+from keelwatch_udfs.model.options import Methods
 from keelwatch_udfs.monitoring.charts import LEVEL, QUICK_LEVEL
-from keelwatch_udfs.options import Methods
-from keelwatch_udfs.storage import Array
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 CONTEXT_SECONDS = 6 * 3600
 # A lasting fault makes every window an anomaly, so the night can afford only a rough estimate.

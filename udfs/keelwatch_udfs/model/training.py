@@ -7,15 +7,15 @@ import numpy as np
 from keelwatch_udfs.alerting.watch import Opinions
 from keelwatch_udfs.anomalies.features import Feature, paper_features
 from keelwatch_udfs.anomalies.model import fit_anomalies, is_scorable
+from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.errors import TooLittleDataError
 from keelwatch_udfs.forecasting.forecaster import select_forecaster
 from keelwatch_udfs.model.engine_model import EngineModel, anomaly_values, opinion_columns
+from keelwatch_udfs.model.options import Methods
 from keelwatch_udfs.monitoring.calibration import measure_noise
 from keelwatch_udfs.monitoring.monitor import LEAST_TRAINING_WINDOWS, Monitor, fit_monitor
 from keelwatch_udfs.monitoring.signals import Signal
-from keelwatch_udfs.options import Methods
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 _MOST_LSCP_ROWS = 6000
 # A month has only a handful of windows over the 0.998 quantile, too few for four clusters.

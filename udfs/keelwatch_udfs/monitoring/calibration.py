@@ -5,9 +5,9 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.monitoring.charts import CHARTS, IS_LEVEL, ChartState, smooth
 from keelwatch_udfs.monitoring.signals import Signal
-from keelwatch_udfs.storage import Array
 
 _MONTH_SECONDS = 30 * 86_400
 # What is known of sensors in general is worth this many independent observations.
@@ -29,7 +29,7 @@ class Noise:
     freedom: Array  # degrees of freedom of that estimate
     memory_seconds: Array  # how long the chart takes to give an independent value
 
-    def beside(self, other: "Noise") -> "Noise":
+    def beside(self, other: Noise) -> Noise:
         return Noise(*map(np.vstack, zip(astuple(self), astuple(other), strict=True)))
 
 

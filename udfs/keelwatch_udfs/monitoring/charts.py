@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from keelwatch_udfs.storage import Array
+from keelwatch_udfs.engine.storage import Array
 
 # Time constants of the moving averages, in units of the persistence time.
 SCALES = np.array([0.75, 6.0, 36.0, 150.0])
@@ -27,7 +27,7 @@ class ChartState:
     excursions: Array  # signals by charts: when each left the middle, negative if downward
 
     @classmethod
-    def fresh(cls, signals: int, doubts: int) -> "ChartState":
+    def fresh(cls, signals: int, doubts: int) -> ChartState:
         return cls(
             np.zeros((signals, len(SCALES), 1 + doubts)),
             np.zeros((signals, len(SCALES))),

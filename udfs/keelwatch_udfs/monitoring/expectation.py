@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from keelwatch_udfs.engine.channels import BOOSTS
+from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.monitoring.contrasts import Contrasts, contrast
 from keelwatch_udfs.monitoring.load_curves import FOLDS, LoadCurves, fit_curves
 from keelwatch_udfs.monitoring.operating_point import BUMP_WIDTH, OperatingPoint
 from keelwatch_udfs.monitoring.signals import IMBALANCE, MOST_WITNESSES, Signal
-from keelwatch_udfs.storage import Array
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 # The share of a sensor's change with load by which its curve may be off at an unseen load.
 _CURVE_ERROR = 0.12

@@ -9,7 +9,7 @@ from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.monitoring.contrasts import contrast
 from keelwatch_udfs.monitoring.expectation import Expectation
 from keelwatch_udfs.monitoring.signals import CLIMATE, EXHAUST_PER_AIR_K, Signal, mean_of
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 # How far air that no sensor sees can move every exhaust: anywhere, and given the ship's position.
 _HIDDEN_CLIMATE_K, _HIDDEN_WEATHER_K = 36.0, 12.0

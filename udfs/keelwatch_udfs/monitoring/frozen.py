@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 
 from keelwatch_udfs.engine import channels as ch
-from keelwatch_udfs.storage import Array
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.engine.storage import Array
+from keelwatch_udfs.preparation.windows import Windows
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class FrozenCheck:
     frozen_after: Array
 
     @classmethod
-    def fit(cls, windows: Windows, persistence: int) -> "FrozenCheck":
+    def fit(cls, windows: Windows, persistence: int) -> FrozenCheck:
         names = tuple(
             c.name for c in windows.logged(windows.under_way) if c.name not in ch.MAY_REST
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keelwatch_udfs.storage import Array
+from keelwatch_udfs.engine.storage import Array
 
 FOLDS = 6
 # Sensors wander from day to day, so a curve is learnt mostly from load changes within a stretch.

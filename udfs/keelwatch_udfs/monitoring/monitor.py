@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.errors import TooLittleDataError
 from keelwatch_udfs.monitoring.calibration import Noise, measure_noise
 from keelwatch_udfs.monitoring.charts import IS_LEVEL
 from keelwatch_udfs.monitoring.contrasts import contrast, sources_of
@@ -18,7 +18,7 @@ from keelwatch_udfs.monitoring.signals import (
     Signal,
     define_signals,
 )
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 LEAST_TRAINING_WINDOWS = 60
 _PERSISTENCES_PER_BLOCK = 4

@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 
 from keelwatch_udfs.engine import channels as ch
-from keelwatch_udfs.storage import Array
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.engine.storage import Array
+from keelwatch_udfs.preparation.windows import Windows
 
 # Best measure of load first. On a fixed-pitch propeller, power goes with the cube of speed.
 LOAD_SOURCES = (ch.LOAD, ch.POWER, ch.FUEL_FLOW, ch.RPM, ch.PITCH)
@@ -34,7 +34,7 @@ class OperatingPoint:
     @classmethod
     def fit(
         cls, windows: Windows, load_source: str | None, others: list[str], settling: float
-    ) -> "OperatingPoint":
+    ) -> OperatingPoint:
         steady = windows[windows.steady]
         density = steady.column(ch.FUEL_DENSITY)
         usual_density = float(np.nanmedian(density)) if np.isfinite(density).any() else 1.0

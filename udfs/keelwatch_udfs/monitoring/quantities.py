@@ -6,7 +6,7 @@ import numpy as np
 
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.monitoring.signals import CLIMATE, GAS_OIL, SEASON, has_spread_signal, spread_of
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 _STEPS_IN_SPREAD = 6
 
@@ -19,7 +19,7 @@ class Quantities:
     has_climate: bool
 
     @classmethod
-    def fit(cls, windows: Windows) -> "Quantities":
+    def fit(cls, windows: Windows) -> Quantities:
         sensors = [c for c in windows.logged(windows.steady) if c.role != "operational"]
         spreads = {}
         for name in (c.name for c in sensors if has_spread_signal(c)):

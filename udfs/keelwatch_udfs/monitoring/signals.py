@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.options import Detector
+from keelwatch_udfs.monitoring.detectors import Detector
 
 CLIMATE = "climate_c"  # air temperature as latitude and season suggest it
 SEASON = "season_c"  # the seasons' part in that, which differs much from sea to sea

@@ -58,7 +58,7 @@ class Course:
     distance_nm: Array
 
     @classmethod
-    def through(cls, waypoints: Waypoints) -> "Course":
+    def through(cls, waypoints: Waypoints) -> Course:
         latitude, longitude = np.array(waypoints).T
         legs = [_miles_between(*pair) for pair in pairwise(waypoints)]
         return cls(latitude, longitude, np.cumsum([0.0, *legs]))

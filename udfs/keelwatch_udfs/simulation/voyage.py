@@ -31,12 +31,12 @@ class Track:
     latitude: Array
     longitude: Array
 
-    def at(self, elapsed_s: Array) -> "Track":
+    def at(self, elapsed_s: Array) -> Track:
         columns = (getattr(self, field.name) for field in fields(self))
         return Track(*(np.interp(elapsed_s, self.elapsed_s, column) for column in columns))
 
     @classmethod
-    def joined(cls, tracks: list["Track"]) -> "Track":
+    def joined(cls, tracks: list[Track]) -> Track:
         names = (field.name for field in fields(cls))
         return cls(*(np.concatenate([getattr(track, name) for track in tracks]) for name in names))
 

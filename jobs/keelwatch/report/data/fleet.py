@@ -11,7 +11,7 @@ from keelwatch.lake.declaration import ENGINE_KEY
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import Lake, Record, by_engine
 from keelwatch.lake.tables import ALERT_DAYS, ALERTS, EVENTS, LINEAGE, VESSEL_DAYS
-from keelwatch.overview import engine_statuses, is_open
+from keelwatch.queries.overview import engine_statuses, is_open
 from keelwatch.report.data.changes import Change, changes_in
 from keelwatch.report.span import RECENT_DAYS, Span, charted_days
 from keelwatch.report.words import STATUSES

@@ -23,11 +23,11 @@ class Series:
         """Whether some row has all of these."""
         return bool(np.logical_and.reduce([np.isfinite(self[name]) for name in names]).any())
 
-    def take(self, rows: np.ndarray) -> "Series":
+    def take(self, rows: np.ndarray) -> Series:
         return Series(self.time[rows], {name: v[rows] for name, v in self.columns.items()})
 
     @classmethod
-    def join(cls, pieces: Sequence["Series"]) -> "Series":
+    def join(cls, pieces: Sequence[Series]) -> Series:
         if not pieces:
             return cls(np.zeros(0, np.int64), {})
         if len(pieces) == 1 and (np.diff(pieces[0].time) >= 0).all():
@@ -37,7 +37,7 @@ class Series:
         whole = cls(time, {name: np.concatenate([p[name] for p in pieces]) for name in names})
         return whole if (np.diff(time) >= 0).all() else whole.take(np.argsort(time, kind="stable"))
 
-    def broken(self, longest_step: float) -> "Series":
+    def broken(self, longest_step: float) -> Series:
         """With a blank row in each gap, so that a line is not drawn across it."""
         gaps = np.flatnonzero(np.diff(self.time) > longest_step) + 1
         rows = np.insert(np.arange(len(self)), gaps, gaps - 1)

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from keelwatch.config.location import Location
 from keelwatch.lake.store import Record
 from keelwatch.lake.tables import RESIDUALS, SCORES, WINDOWS
-from keelwatch.location import Location
 from keelwatch.report.assets import edition
 from keelwatch.report.data.fleet import Engine
 from keelwatch.report.data.series import Grid, Series
@@ -23,8 +23,8 @@ from keelwatch.report.span import DAY, Span
 from keelwatch.report.words import Name, name_of
 from keelwatch_udfs.alerting.diagnosis import SENSOR_STUCK
 from keelwatch_udfs.alerting.episodes import SENSOR
-from keelwatch_udfs.digests import digest
 from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.digests import digest
 
 _BUCKETS = 300
 _LEAD_IN_DAYS, _LEAD_OUT_DAYS = 5, 2

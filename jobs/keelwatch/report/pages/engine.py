@@ -24,7 +24,7 @@ from keelwatch.report.pages.survey import survey_section
 from keelwatch.report.render import render
 from keelwatch.report.span import Span
 from keelwatch.report.words import name_of
-from keelwatch_udfs.digests import digest
+from keelwatch_udfs.engine.digests import digest
 
 _IN_SPAN = (tables.WINDOWS, tables.SEGMENTS, tables.DATA_QUALITY, tables.SCORES, tables.RESIDUALS)
 _WHOLE = (

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from keelwatch.config.checks import suggestion
-from keelwatch.location import Location
+from keelwatch.config.location import Location
 from keelwatch.reading.packing import is_ignored
 from keelwatch.stages.run import Scope
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 
 @dataclass(frozen=True)

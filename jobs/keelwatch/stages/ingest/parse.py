@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from keelwatch.config.location import Location
 from keelwatch.lake.engine_files import DataFile, EngineFiles, EngineKey, with_day
 from keelwatch.lake.store import Record
 from keelwatch.lake.tables import READINGS
-from keelwatch.location import Location
 from keelwatch.reading import readings
 from keelwatch.reading.file import FileReader
 from keelwatch.reading.limits import check_file_size
 from keelwatch.reading.tags import TagMap
 from keelwatch.stages.ingest.landing import LandedFile
-from keelwatch_udfs.digests import digest
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.digests import digest
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections import defaultdict
 from contextlib import suppress
 from datetime import date
 
+from keelwatch.config.location import Location
 from keelwatch.lake.engine_files import Change, DataFile, EngineFiles
 from keelwatch.lake.store import Record
 from keelwatch.lake.tables import FILES, OVERLAPS, READINGS, VESSELS
-from keelwatch.location import Location
 from keelwatch.reading.channel_lists import may_be_channel_list
 from keelwatch.reading.formats import may_need_channel_list
 from keelwatch.reading.tags import TagMap, day_in_name
@@ -17,7 +17,7 @@ from keelwatch.stages.ingest.ledger import VesselLedger
 from keelwatch.stages.ingest.merge import MergeJob, merge
 from keelwatch.stages.ingest.parse import Parsed, ParseJob, parse
 from keelwatch.stages.run import Outcome, Run
-from keelwatch_udfs.digests import digest
+from keelwatch_udfs.engine.digests import digest
 
 _DAYS_PER_MERGE = 8
 

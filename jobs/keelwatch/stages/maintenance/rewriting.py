@@ -16,7 +16,7 @@ class Rewriting(Protocol):
 Job = TypeVar("Job", bound=Rewriting)
 
 
-def rewrite(
+def rewrite[Job: Rewriting](
     run: Run, doing: str, work: Callable[[Job], Change], jobs: Sequence[Job], outcome: Outcome
 ) -> list[Change]:
     if not jobs:

@@ -16,12 +16,12 @@ from keelwatch.stages.history import midnight
 from keelwatch.stages.registry import content_hash, load_model, rows_on
 from keelwatch.stages.scoring.plan import DayPlan
 from keelwatch.stages.scoring.task import ScoreJob
-from keelwatch_udfs import storage
 from keelwatch_udfs.alerting.episodes import Episode
 from keelwatch_udfs.alerting.wording import alert_row
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine import storage
+from keelwatch_udfs.engine.errors import KeelwatchError
 from keelwatch_udfs.model.scoring import CONTEXT_SECONDS, EngineState, Scorer
-from keelwatch_udfs.windows import Windows
+from keelwatch_udfs.preparation.windows import Windows
 
 
 class DayScorer:

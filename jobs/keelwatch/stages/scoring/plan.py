@@ -6,7 +6,7 @@ from typing import NamedTuple
 from keelwatch.config.fleet import Config
 from keelwatch.lake.store import Record
 from keelwatch.stages.history import History, midnight
-from keelwatch_udfs.digests import digest
+from keelwatch_udfs.engine.digests import digest
 
 _DAY = timedelta(days=1)
 

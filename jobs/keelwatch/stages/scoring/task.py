@@ -9,7 +9,7 @@ from keelwatch.lake.store import Record
 from keelwatch.lake.tables import RESIDUALS, SCORES, STATE
 from keelwatch.stages.scoring.plan import DayPlan
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.options import Methods
+from keelwatch_udfs.model.options import Methods
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +39,7 @@ class ScoredDays:
     changes: dict[str, Change] = field(default_factory=dict)
 
 
-def score_engine(job: ScoreJob, frame: "pd.DataFrame") -> ScoredDays:
+def score_engine(job: ScoreJob, frame: pd.DataFrame) -> ScoredDays:
     """Days are scored singly even in a catch-up, so that it gives what the nights would have."""
     from keelwatch.stages.scoring.days import DayScorer
 

@@ -10,7 +10,7 @@ from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import Record
 from keelwatch.reading.tags import TagMap
 from keelwatch.stages.history import History, midnight
-from keelwatch_udfs.digests import digest, seed_for
+from keelwatch_udfs.engine.digests import digest, seed_for
 
 _DAY = timedelta(days=1)
 _NEVER = datetime.max.replace(tzinfo=UTC)

@@ -9,10 +9,10 @@ from keelwatch.lake.engine_files import Change, EngineFiles, EngineKey
 from keelwatch.lake.store import Record
 from keelwatch.lake.tables import PATTERNS, REGISTRY
 from keelwatch.stages.training.schedule import Due
-from keelwatch_udfs.digests import seed_for
+from keelwatch_udfs.engine.digests import seed_for
+from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.errors import TooLittleDataError
-from keelwatch_udfs.options import Methods
+from keelwatch_udfs.model.options import Methods
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,9 +63,9 @@ class Trained:
     patterns: Change
 
 
-def train_engine(job: TrainJob, frame: "pd.DataFrame") -> Trained:
+def train_engine(job: TrainJob, frame: pd.DataFrame) -> Trained:
     from keelwatch.stages import registry
-    from keelwatch_udfs import storage
+    from keelwatch_udfs.engine import storage
     from keelwatch_udfs.model.engine_model import FORMAT_VERSION
 
     due, day = job.due, job.due.valid_from.date()
@@ -105,11 +105,11 @@ def train_engine(job: TrainJob, frame: "pd.DataFrame") -> Trained:
     return trained
 
 
-def _fit(job: TrainJob, frame: "pd.DataFrame") -> tuple["EngineModel", Record, Record]:
+def _fit(job: TrainJob, frame: pd.DataFrame) -> tuple[EngineModel, Record, Record]:
     from keelwatch.stages.registry import load_model
     from keelwatch_udfs.model.training import accepting, challenge, complete_model
     from keelwatch_udfs.monitoring.monitor import fit_monitor, with_sisters
-    from keelwatch_udfs.windows import Windows
+    from keelwatch_udfs.preparation.windows import Windows
 
     due, persistence = job.due, job.methods.persistence_windows
     windows = Windows.from_frame(frame, job.profile, job.methods.window)

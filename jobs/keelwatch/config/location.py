@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 import pyarrow as pa
 from pyarrow import fs
 
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 _S3_SCHEMES = ("s3", "s3a")
 # Keys before the bucket, or a signed query after it.

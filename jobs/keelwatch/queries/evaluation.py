@@ -11,9 +11,9 @@ from keelwatch.lake.declaration import Table
 from keelwatch.lake.store import Lake, Record
 from keelwatch.lake.tables import ALERTS, LINEAGE, PREPARED_DAYS, RESIDUALS, SCORES, SEGMENTS
 from keelwatch.reading.records import read_records
-from keelwatch_udfs.errors import KeelwatchError
-from keelwatch_udfs.evaluation import ENGINE, Evaluation, evaluate
-from keelwatch_udfs.paper_alerts import paper_alerts
+from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch_udfs.evaluation.matching import ENGINE, Evaluation, evaluate
+from keelwatch_udfs.evaluation.paper_alerts import paper_alerts
 
 DEFAULT = "Keelwatch"
 _TIMES = ("started_at", "full_at", "ended_at")

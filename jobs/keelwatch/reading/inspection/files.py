@@ -10,16 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from keelwatch.config.fleet import Config
+from keelwatch.config.location import Location
 from keelwatch.lake.store import Record
-from keelwatch.location import Location
 from keelwatch.reading.channel_lists import may_be_channel_list
 from keelwatch.reading.file import FileReader
 from keelwatch.reading.limits import check_file_size
 from keelwatch.reading.packing import is_ignored
 from keelwatch.reading.series import Series
 from keelwatch.reading.tags import TagMap, tag_of_file
+from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 from keelwatch_udfs.engine.wrong_units import unit_by_range
-from keelwatch_udfs.errors import KeelwatchError, NeedsSettingError
 from keelwatch_udfs.preparation.quality import is_valid
 
 _ALIKE_READ = 3

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from keelwatch_udfs.engine.channels import split_cylinder
-from keelwatch_udfs.evaluation import ENGINE
+from keelwatch_udfs.evaluation.matching import ENGINE
 
 # Flags on one engine this close together count as one alert, which is generous to the papers.
 QUIET = pd.Timedelta(days=1)

@@ -5,12 +5,10 @@ import json
 import zipfile
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter, ValidationInfo
-
-Stored = TypeVar("Stored")
 
 
 def _set_aside(array: np.ndarray, info: SerializationInfo[Any]) -> str:
@@ -40,7 +38,7 @@ def dump(value: object) -> tuple[str, bytes]:
     return spec, content.getvalue()
 
 
-def load(kind: type[Stored], spec: str, arrays: bytes) -> Stored:
+def load[Stored](kind: type[Stored], spec: str, arrays: bytes) -> Stored:
     with np.load(io.BytesIO(arrays), allow_pickle=False) as npz:
         loaded: Stored = _adapter(kind).validate_python(json.loads(spec), context=npz)
     return loaded

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from keelwatch.inspection.files import Inspection
+from keelwatch.reading.inspection.files import Inspection
 from keelwatch_udfs.engine import channels as ch
 
 _TEMPERATURE, _PRESSURE = r"temp|\bt\b", r"press|\bp\b"

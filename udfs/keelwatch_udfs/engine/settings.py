@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from keelwatch_udfs.digests import digest
+from keelwatch_udfs.engine.digests import digest
 
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400}
 

@@ -13,8 +13,8 @@ from keelwatch.lake.store import Lake, Record, by_engine
 from keelwatch.lake.tables import ALERTS, EVENTS, PREPARED_DAYS
 from keelwatch.reading.records import read_records
 from keelwatch.stages.scoring.publish import publish_alerts
-from keelwatch_udfs.digests import digest
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.digests import digest
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 WORK = ("overhaul", "maintenance")
 _VERDICTS = {word: kind for kind in ("confirm", "dismiss") for word in (kind, f"{kind}ed")}

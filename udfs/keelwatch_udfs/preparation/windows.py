@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.engine.profile import LONGEST_SETTLING, Profile
-from keelwatch_udfs.errors import TooLittleDataError
 from keelwatch_udfs.preparation.voyage import UNDER_WAY
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Windows:
 
     @classmethod
     def from_days(
-        cls, days: Iterable["PreparedDay | None"], profile: Profile, window: timedelta
+        cls, days: Iterable[PreparedDay | None], profile: Profile, window: timedelta
     ) -> Self:
         frames = [pd.DataFrame(day.windows) for day in days if day]
         if not frames:

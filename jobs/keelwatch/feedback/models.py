@@ -2,11 +2,11 @@
 
 from datetime import UTC, date, datetime, timedelta
 
-from keelwatch.events import event, find_by_id, find_engine
+from keelwatch.feedback.events import event, find_by_id, find_engine
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import Lake, Record
 from keelwatch.stages.history import History, load_histories, midnight
-from keelwatch_udfs.errors import KeelwatchError
+from keelwatch_udfs.engine.errors import KeelwatchError
 
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 

@@ -1,0 +1,1 @@
+"""What people tell Keelwatch: maintenance, verdicts and pins."""

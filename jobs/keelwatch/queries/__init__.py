@@ -1,0 +1,1 @@
+"""Reading the lake without Spark, for commands, analysts, stages and the report."""

@@ -1,0 +1,85 @@
+"""Writing a simulated fleet as a landing area, with its config and its planted faults."""
+
+import multiprocessing
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import yaml
+
+from keelwatch_udfs.engine.digests import digest
+from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch_udfs.simulation.fleet import Ship, simulate_days, truth_table
+
+if TYPE_CHECKING:
+    from keelwatch_udfs.preparation.windows import Windows
+
+_OUTPUTS = ("landing", "fleet.yaml", "faults.csv")
+
+
+def write_fleet(
+    ships: list[Ship],
+    out: Path,
+    interval: int,
+    file_format: str = "csv",
+    announce: Callable[[str], None] = print,
+) -> None:
+    """Does nothing if `out` already holds this fleet, and never overwrites anything else."""
+    stamp, recipe = out / ".simulated", digest(ships, interval, file_format)
+    if not stamp.exists() or stamp.read_text() != recipe:
+        if taken := [out / name for name in _OUTPUTS if (out / name).exists()]:
+            raise KeelwatchError(f"{taken[0]} already exists. Remove it, or choose another --out.")
+    elif (out / "faults.csv").exists():
+        return
+    out.mkdir(parents=True, exist_ok=True)
+    stamp.write_text(recipe)
+    write = partial(
+        _write_ship, landing=out / "landing", interval=interval, file_format=file_format
+    )
+    announce(f"simulating {len(ships)} ships")
+    with ProcessPoolExecutor(
+        min(len(ships), multiprocessing.cpu_count()), multiprocessing.get_context("spawn")
+    ) as pool:
+        for done, _ in enumerate(pool.map(write, ships), start=1):
+            announce(f"simulated {done} of {len(ships)} ships")
+    vessels = {ship.vessel_id: {"profile": ship.engine_type} for ship in ships}
+    (out / "fleet.yaml").write_text(yaml.safe_dump({"vessels": vessels}))
+    truth_table(ships).to_csv(out / "faults.csv", index=False, date_format="%Y-%m-%dT%H:%M:%SZ")
+
+
+def windows_of(ship: Ship, interval: int = 60) -> Windows:
+    """The ship's ten-minute windows with no files and no lake, for trying out a method."""
+    import pandas as pd
+
+    from keelwatch.config.fleet import Config
+    from keelwatch.reading.tags import TagMap
+    from keelwatch_udfs.preparation.day import prepare_day
+    from keelwatch_udfs.preparation.windows import Windows
+
+    config = Config.model_validate({"defaults": {"profile": ship.engine_type}})
+    tags, profile = TagMap(config, ship.vessel_id), config.profile(ship.vessel_id, ship.engine_id)
+    days = []
+    for rows in simulate_days(ship, interval):
+        times = pd.DatetimeIndex(rows.pop("timestamp")).as_unit("us")
+        values = {str(tags.destination(tag, None).channel): rows[tag].to_numpy() for tag in rows}
+        days.append(prepare_day(times[0].date(), times.asi8, values, profile, config.window))
+    return Windows.from_days(days, profile, config.window)
+
+
+def _write_ship(ship: Ship, landing: Path, interval: int, file_format: str) -> None:
+    folder = landing / ship.vessel_id
+    folder.mkdir(parents=True, exist_ok=True)
+    for frame in simulate_days(ship, interval):
+        path = folder / f"{frame['timestamp'].iloc[0]:%Y-%m-%d}.{file_format}"
+        rows = pa.Table.from_pandas(
+            frame.astype({"timestamp": "datetime64[s]"}), preserve_index=False
+        )
+        if file_format == "csv":
+            pyarrow.csv.write_csv(rows, path)
+        else:
+            pq.write_table(rows, path, compression="zstd")

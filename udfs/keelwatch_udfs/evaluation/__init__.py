@@ -1,0 +1,1 @@
+"""Judging alerts against known faults."""

@@ -1,0 +1,21 @@
+"""Settings of the forecaster and its chart."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from keelwatch_udfs.engine.settings import Settings
+
+Cell = Literal["rnn", "lstm", "gru"]
+
+
+class Forecasting(Settings):
+    cell: Cell | Literal["auto"] = "gru"
+    hidden: int = Field(default=32, ge=1)
+    steps: int = Field(default=80, ge=1)
+    least_r2: float = Field(default=0.5, le=1)
+    # The paper's 3 also drops rare healthy running, which is then forecast badly.
+    outlier_sigmas: float = Field(default=10, gt=0)
+    longest_gap: int = Field(default=5, ge=0)
+    ewma_weight: float = Field(default=0.2, gt=0, le=1)
+    limit_sigmas: float = Field(default=3, gt=0)
