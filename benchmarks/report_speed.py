@@ -19,9 +19,8 @@ from playwright.sync_api import sync_playwright
 
 from common import KEELWATCH, Verdicts, measure
 from keelwatch.lake import tables
-from keelwatch.lake.engine_files import Change, EngineKey
+from keelwatch.lake.engine_files import Change, EngineKey, midnight
 from keelwatch.lake.store import Lake, Record
-from keelwatch.stages.history import midnight
 from keelwatch.stages.simulation import write_fleet
 from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.simulation.faults import Fault

@@ -11,10 +11,12 @@ from typer.testing import CliRunner
 from keelwatch.cli.app import app
 from keelwatch.config.load import load_config
 from keelwatch.config.location import Location
+from keelwatch.lake.engine_files import Change
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import RUNS, TABLES
+from keelwatch.planning.scope import Scope
 from keelwatch.stages.pipeline import STAGES, run_stages
-from keelwatch.stages.run import Run, Scope
+from keelwatch.stages.run import Run
 from keelwatch.stages.simulation import write_fleet
 from keelwatch_udfs.simulation.faults import Fault
 from keelwatch_udfs.simulation.fleet import plan_fleet
@@ -90,6 +92,13 @@ def write_small_fleet(site):
     site.config.unlink()
     write_fleet([replace(first, faults=(fault,)), second], site.root, 60, announce=lambda _: None)
     site.configure()
+
+
+def set_rows(lake, table, records):
+    """A partitioned table then holds just these."""
+    stored = lake.engine_files(table)
+    lake.commit(table, [Change(removed=list(stored(engine).files)) for engine in stored.engines])
+    lake.put(table, records)
 
 
 def assert_same_tables(one, other, layers=("bronze", "silver", "models", "gold", "ops")):

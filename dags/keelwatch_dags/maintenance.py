@@ -4,6 +4,8 @@ Joins small files, and deletes those that no recent version of a table needs. Ol
 readings expire only if `KEELWATCH_EXPIRE_AFTER_DAYS` is set in Airflow's environment.
 """
 
+import json
+
 from airflow.sdk import dag
 
 from keelwatch_dags.wiring import DAG_SETTINGS, schedule, spark_jars, submit
@@ -15,7 +17,7 @@ from keelwatch_dags.wiring import DAG_SETTINGS, schedule, spark_jars, submit
     **DAG_SETTINGS,
 )
 def keelwatch_maintenance() -> None:
-    submit("maintain", ["maintain"], spark_jars())
+    submit("maintain", [json.dumps([["maintain"]])], spark_jars())
 
 
 keelwatch_maintenance()

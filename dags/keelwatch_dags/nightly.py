@@ -6,6 +6,7 @@ To redo something, trigger it with an **action**, and optionally some **vessels*
 Clearing a task or backfilling is safe: each stage does only what is still pending.
 """
 
+import json
 from datetime import UTC, date, timedelta
 from typing import Any
 
@@ -13,18 +14,14 @@ from airflow.sdk import Param, chain, dag, get_current_context, task
 
 from keelwatch_dags.wiring import DAG_SETTINGS, POOL, gold, keelwatch, schedule, spark_jars, submit
 
-STAGES = ("ingest", "prepare", "train", "score")
-# The stages that each action tells to redo finished days. Later stages follow by themselves.
+# The commands that each action tells to redo finished days. Later ones follow by themselves.
 ACTIONS = {
     "pending": (),
     "rescore": ("score",),
     "retrain": ("train",),
     "re-ingest": ("ingest", "prepare", "score"),
 }
-OUTLETS = {
-    "train": gold("patterns"),
-    "score": gold("scores", "residuals", "alerts", "vessel_days"),
-}
+GOLD = gold("scores", "residuals", "alerts", "vessel_days", "patterns")
 PARAMS = {
     "action": Param(
         "pending",
@@ -45,7 +42,7 @@ PARAMS = {
 }
 
 
-def stage_arguments(params: dict[str, Any], expected: date | None) -> dict[str, list[str]]:
+def task_arguments(params: dict[str, Any], expected: date | None) -> dict[str, list[str]]:
     first, last = (
         params[name] and date.fromisoformat(params[name]) for name in ("first_day", "last_day")
     )
@@ -56,13 +53,19 @@ def stage_arguments(params: dict[str, Any], expected: date | None) -> dict[str, 
         raise ValueError(f"The last day, {last}, is before the first, {first}.")
     vessels = [f"--vessel={vessel}" for vessel in params["vessels"] or ()]
     span = [f"--from={first}"] + ([f"--to={last}"] if last else [])
-    arguments = {
-        stage: [stage, "--defer-failures", *vessels, *span * (stage in redone)] for stage in STAGES
-    }
-    if expected:
-        arguments["score"].append(f"--expect-through={expected}")
+
+    def command(name: str, *more: str) -> list[str]:
+        return [name, "--defer-failures", *vessels, *span * (name in redone), *more]
+
+    # `score` trains the models that fall due, so `train` runs only to redo some.
+    training = [command("train")] if "train" in redone else []
+    scoring = command("score", *[f"--expect-through={expected}"] * bool(expected))
     # The report and the notifications are always the whole fleet's, and up to date.
-    return arguments | {"check": ["check", *vessels]}
+    return {
+        "ingest": [json.dumps([command("ingest"), command("prepare")])],
+        "score": [json.dumps([*training, scoring, ["report", "--defer-failures"]])],
+        "check": ["check", *vessels],
+    }
 
 
 @task(retries=0, multiple_outputs=True)
@@ -70,14 +73,9 @@ def plan() -> dict[str, list[str]]:
     context = get_current_context()
     run = context["dag_run"]
     yesterday = run.run_after.astimezone(UTC).date() - timedelta(days=1)
-    return stage_arguments(
+    return task_arguments(
         dict(context["params"]), yesterday if run.run_type == "scheduled" else None
     )
-
-
-@task(pool=POOL)
-def report() -> None:
-    keelwatch("report")
 
 
 @task(pool=POOL)
@@ -100,8 +98,12 @@ def check(arguments: list[str]) -> None:
 def keelwatch_nightly() -> None:
     arguments: Any = plan()
     jars = spark_jars()
-    stages = [submit(s, arguments[s], jars, outlets=OUTLETS.get(s, [])) for s in STAGES]
-    chain(*stages, report(), notify(), check(arguments["check"]))
+    # Each submission starts a Spark, so there are two: one to silver, and one from it.
+    ingest = submit("ingest", arguments["ingest"], jars, doc_md="Files to bronze and silver.")
+    score = submit(
+        "score", arguments["score"], jars, outlets=GOLD, doc_md="Models, gold and the report."
+    )
+    chain(ingest, score, notify(), check(arguments["check"]))
 
 
 keelwatch_nightly()

@@ -17,7 +17,7 @@ CONNECTION = os.environ.get("KEELWATCH_SPARK_CONNECTION", "keelwatch_spark")
 POOL = "keelwatch_lake"
 _PYTHON = os.environ.get("KEELWATCH_PYTHON", sys.executable)
 # Python does the work, so the JVM's optimising compiler would only take a core from it.
-_JAVA_OPTIONS = "-XX:TieredStopAtLevel=1"
+_JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 log = logging.getLogger(__name__)
 
 
@@ -74,10 +74,10 @@ def spark_jars() -> str:
     return keelwatch("jars")
 
 
-def submit(command: str, arguments: Any, jars: Any, **more: Any) -> SparkSubmitOperator:
+def submit(name: str, arguments: Any, jars: Any, **more: Any) -> SparkSubmitOperator:
     return SparkSubmitOperator(
-        task_id=command,
-        name=f"keelwatch-{command}",
+        task_id=name,
+        name=f"keelwatch-{name}",
         conn_id=CONNECTION,
         application=str(Path(__file__).with_name("job.py")),
         application_args=arguments,

@@ -1,3 +1,4 @@
+import json
 import logging
 import os
 import subprocess
@@ -32,8 +33,14 @@ def dags(nightly):
     return nightly.keelwatch_nightly(), maintenance.keelwatch_maintenance()
 
 
+def commands(nightly, params, expected=None):
+    arguments = nightly.task_arguments(params, expected)
+    lists = (json.loads(*arguments[task]) for task in ("ingest", "score"))
+    return {name: words for own in lists for name, *words in own}
+
+
 def test_the_stages_follow_each_other(dags):
-    order = ["ingest", "prepare", "train", "score", "report", "notify", "check"]
+    order = ["ingest", "score", "notify", "check"]
     for earlier, later in pairwise(order):
         assert dags[0].get_task(earlier).downstream_task_ids == {later}
 
@@ -47,7 +54,7 @@ def test_writers_take_turns_and_retry_and_every_task_times_out_and_reports(dags)
 
 
 def test_score_announces_the_gold_tables(dags):
-    names = ("scores", "residuals", "alerts", "vessel_days")
+    names = ("scores", "residuals", "alerts", "vessel_days", "patterns")
     outlets = dags[0].get_task("score").outlets
     assert [asset.uri for asset in outlets] == [f"s3a://fleet/lake/gold/{name}" for name in names]
 
@@ -57,14 +64,15 @@ def test_score_announces_the_gold_tables(dags):
     [("rescore", ["score"]), ("retrain", ["train"]), ("re-ingest", ["ingest", "prepare", "score"])],
 )
 def test_an_action_gives_its_days_only_to_its_stages(nightly, action, redone):
-    arguments = nightly.stage_arguments(PENDING | SPAN | {"action": action}, None)
+    given = commands(nightly, PENDING | SPAN | {"action": action})
     span = ["--from=2026-03-01", "--to=2026-03-03"]
-    assert [stage for stage, given in arguments.items() if given[-2:] == span] == redone
+    assert [name for name, words in given.items() if words[-2:] == span] == redone
 
 
 def test_a_night_expects_yesterdays_data(nightly):
-    arguments = nightly.stage_arguments(PENDING, date(2026, 3, 1))
-    assert arguments["score"] == ["score", "--defer-failures", "--expect-through=2026-03-01"]
+    given = commands(nightly, PENDING, date(2026, 3, 1))
+    assert list(given) == ["ingest", "prepare", "score", "report"]
+    assert given["score"] == ["--defer-failures", "--expect-through=2026-03-01"]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +86,7 @@ def test_a_night_expects_yesterdays_data(nightly):
 )
 def test_days_that_do_not_fit_the_action_are_refused(nightly, given):
     with pytest.raises(ValueError, match="day"):
-        nightly.stage_arguments(PENDING | given, None)
+        nightly.task_arguments(PENDING | given, None)
 
 
 @pytest.mark.parametrize(

@@ -132,9 +132,9 @@ def test_quality_names_a_vanished_channel_a_new_unit_and_repeats(site):
     quality = site.frame(DATA_QUALITY).set_index(["channel", "day"])[["grade", "finding"]]
 
     def of(channel, day):
-        return " / ".join(map(str, quality.loc[channel, date(2026, 1, day)]))
+        return " / ".join(quality.loc[channel, date(2026, 1, day)].dropna())
 
-    assert of("engine_speed_rpm", 5) == "good / None"
+    assert of("engine_speed_rpm", 5) == "good"
     assert of("engine_speed_rpm", 7) == "fair / 1 repeated timestamps"
     assert of("jacket_inlet_temp_c", 5) == "poor / frozen for 24 h under way"
     assert of("jacket_inlet_temp_c", 7) == "missing / vanished from the log"

@@ -8,6 +8,7 @@ import pytest
 from deltalake import DeltaTable
 
 from fleets import DAYS, FAULT_AT, FAULTY, HEALTHY, Site, assert_same_tables, day
+from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import (
     ALERTS,
@@ -118,7 +119,7 @@ def test_a_corrected_file_takes_its_alert_back_with_the_models_in_force(copy):
 
 def test_a_bad_file_and_a_damaged_model_stop_only_their_own_ships(finished, copy):
     copy.land(f"broken/{day(13)}.csv", "not a log")
-    files = copy.lake.engine_files(REGISTRY)((FAULTY, "ME1"))
+    files = copy.lake.engine_files(REGISTRY)(EngineKey(FAULTY, "ME1"))
     for file in files.files:
         (files.folder / file.path).write(b"damaged")
     result = copy.cli("run", "--from", day(12))
@@ -169,7 +170,7 @@ def test_delta_rs_opens_every_table_and_keys_are_unique(finished):
 
 def test_a_newer_lake_is_refused(site):
     site.lake.create()
-    (site.root / "lake/keelwatch.json").write_text('{"format_version": 2}')
+    (site.root / "lake/keelwatch.json").write_text('{"format_version": 3}')
     with pytest.raises(KeelwatchError, match="Upgrade Keelwatch"):
         site.run()
     with pytest.raises(KeelwatchError, match="no Keelwatch lake"):

@@ -25,6 +25,7 @@ from keelwatch.lake.tables import (
 from keelwatch.stages.maintenance.compaction import groups_to_join
 from keelwatch.stages.maintenance.stage import maintain
 from keelwatch.stages.maintenance.vacuum import vacuum
+from keelwatch.stages.pipeline import holding_lake
 from keelwatch.stages.run import Run
 
 ENGINE = EngineKey(HEALTHY, "ME1")
@@ -33,7 +34,9 @@ DERIVED = ("silver", "models", "gold")
 
 
 def maintained(site, history=WEEK, keep_from=None):
-    return maintain(Run(site.lake, load_config(site.config)), history, keep_from)
+    run = Run(site.lake, load_config(site.config))
+    with holding_lake(run):
+        return maintain(run, history, keep_from)
 
 
 def files(site, table=READINGS):
@@ -173,7 +176,7 @@ def test_the_log_stays_bounded(site):
 
 def test_a_lake_from_before_a_table_existed_gains_it(copy, finished):
     shutil.rmtree(copy.root / "lake" / EXPIRED_DAYS.name)
-    (copy.root / "lake" / "keelwatch.json").write_text('{"format_version": 1}')
+    (copy.root / "lake" / "keelwatch.json").write_text('{"format_version": 2}')
 
     maintained(copy)
 

@@ -5,11 +5,10 @@ import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import pyarrow.compute as pc
 import pytest
 from aiosmtpd.controller import Controller
 
-from fleets import FAULTY, HEALTHY, day
+from fleets import FAULTY, HEALTHY, day, set_rows
 from keelwatch.lake.tables import ALERTS, FAILURES
 
 
@@ -36,7 +35,7 @@ def hook():
 
 def set_alerts(site, *changes):
     alert = site.lake.records(ALERTS)[0]
-    site.lake.put(ALERTS, [alert | change for change in changes], remove=pc.scalar(True))
+    set_rows(site.lake, ALERTS, [alert | change for change in changes])
 
 
 def test_an_alert_is_sent_once_across_reruns(copy, hook):

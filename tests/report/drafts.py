@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from fleets import day
 from keelwatch.config.fleet import Config
-from keelwatch.lake.engine_files import EngineKey
+from keelwatch.lake.engine_files import EngineKey, midnight
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import ALERT_DAYS, ALERTS, VESSEL_DAYS
-from keelwatch.stages.history import midnight
+from keelwatch.planning.scope import Scope
 from keelwatch.stages.report import report
-from keelwatch.stages.run import Run, Scope
+from keelwatch.stages.run import Run
 
 LETTERS = {"o": "ok", "A": "alert", "-": "idle", "L": "learning", "?": "no_data", "x": "failed"}
 EXHAUST = "cyl3_exhaust_temp_c"

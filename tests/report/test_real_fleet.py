@@ -135,7 +135,7 @@ def test_with_nothing_new_another_process_writes_nothing_and_loads_no_spark(copy
     copy.run("report")
     script = """
 import sys
-from keelwatch.stages.report import report
+import keelwatch.stages.pipeline
 assert "jinja2" not in sys.modules
 from keelwatch.cli.stages import run_and_show
 run_and_show("report", sys.argv[1], None, sys.argv[2])

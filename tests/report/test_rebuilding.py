@@ -1,14 +1,12 @@
 """Which pages a run writes, keeps and removes."""
 
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pyarrow.compute as pc
 import pytest
 
-from fleets import day
+from fleets import day, set_rows
 from keelwatch.lake.tables import ALERT_DAYS, ALERTS, FAILURES, SCORES, STUDY
 from keelwatch.report.folder import alert_path, engine_path
 from report.drafts import Draft, main_engine, texts, windows
@@ -29,8 +27,7 @@ def pair(draft):
 def rewritten(draft, **scope):
     before = draft.written()
     draft.report(**scope)
-    changed = {path for path, at in draft.written().items() if before.get(path) != at}
-    return changed - {"manifest.json"}
+    return {path for path, at in draft.written().items() if before.get(path) != at}
 
 
 def test_only_pages_whose_inputs_changed_are_written(pair):
@@ -47,8 +44,8 @@ def test_a_deleted_or_cut_file_is_written_again(pair):
     (pair.folder / ONE).unlink()
     (pair.folder / "assets/plotly.min.js").write_text("cut")
     assert rewritten(pair) == {ONE, "assets/plotly.min.js"}
-    (pair.folder / "manifest.json").write_text('{"index')
-    assert pair.report().done == 5
+    (pair.folder / TWO).write_bytes((pair.folder / TWO).read_bytes()[:-1])
+    assert rewritten(pair) == {TWO}
 
 
 def test_one_vessel_is_rebuilt_and_the_fleet_page_keeps_the_others(pair, visit):
@@ -65,7 +62,7 @@ def test_one_vessel_is_rebuilt_and_the_fleet_page_keeps_the_others(pair, visit):
 def test_stale_pages_go_and_other_files_stay(pair):
     (pair.folder / "notes.txt").write_text("mine")
     for table in (ALERTS, ALERT_DAYS):
-        pair.lake.put(table, [], remove=pc.field("alert_id") == "of-two")
+        set_rows(pair.lake, table, pair.lake.records(table, pc.field("alert_id") != "of-two"))
     pair.report()
     assert [path.name for path in (pair.folder / "alerts").iterdir()] == ["of-one.html"]
     assert (pair.folder / "notes.txt").read_text() == "mine"
@@ -88,24 +85,6 @@ def test_one_engines_damaged_file_is_recorded_and_spares_the_others(pair, visit)
     file.write_bytes(whole)
     assert rewritten(pair, first=day(1)) == {"index.html", ONE}
     assert pair.lake.records(FAILURES) == []
-
-
-def test_a_page_written_by_a_killed_run_is_not_taken_for_the_one_before(tmp_path):
-    """The two contents have one size, so only the manifest can tell them apart."""
-    script = """
-import os, sys
-from keelwatch.config.location import Location
-from keelwatch.report.folder import Folder, Page
-folder, content = Folder(Location.parse(sys.argv[1])), sys.argv[2]
-for page in folder.outdated([Page("engines/a.html", content, content.encode)]):
-    folder.publish(page)
-if content == "new":
-    os._exit(0)
-folder.save()
-"""
-    for content in ("old", "new", "old"):
-        subprocess.run([sys.executable, "-c", script, tmp_path, content], check=True)
-        assert (tmp_path / "engines/a.html").read_text() == content
 
 
 def test_the_shown_commands_survive_an_awkward_lake_path(tmp_path, visit):

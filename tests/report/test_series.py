@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fleets import day
+from keelwatch.lake.engine_files import midnight
 from keelwatch.report.data.fit import Fit
 from keelwatch.report.data.series import Grid, Series
 from keelwatch.report.data.voyage import MOST_ANOMALIES, shown_anomalies
 from keelwatch.report.pages.alert import trend
 from keelwatch.report.span import Span
 from keelwatch.report.words import name_of, number, percent
-from keelwatch.stages.history import midnight
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.forecasting.metrics import fit_metrics
 

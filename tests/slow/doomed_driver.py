@@ -9,8 +9,8 @@ from deltalake import DeltaTable
 from deltalake.table import TableAlterer
 
 from keelwatch.cli.app import main
+from keelwatch.config.location import Location
 from keelwatch.lake import store
-from keelwatch.report.folder import Folder
 from keelwatch.stages import run
 
 remaining = int(sys.argv.pop(1))
@@ -55,7 +55,7 @@ def kill_during(name):
 kill_after(store, "write_deltalake")
 kill_after(DeltaTable, "create_write_transaction")
 kill_after(TableAlterer, "add_columns")
-kill_after(Folder, "save")
+kill_after(Location, "write_whole")
 kill_during("run_tasks")
-kill_during("apply_to_windows")
+kill_during("apply_by_engine")
 main()

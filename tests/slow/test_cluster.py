@@ -70,7 +70,7 @@ def test_the_wheel_gives_local_modes_tables_although_a_worker_is_killed(
     port, ui_port = free_ports(2)
     launch = [installed / "python", CHECKOUT / "infra" / "local_cluster.py", "--cores=1"]
     launch += [f"--port={port}", f"--ui-port={ui_port}"]
-    (application,) = installed.parent.glob("lib/*/site-packages/keelwatch_dags/job.py")
+    (application,) = installed.parent.glob("lib/*/site-packages/keelwatch/__main__.py")
     submit = [installed / "spark-submit", "--master", f"spark://127.0.0.1:{port}"]
     submit += ["--conf", "spark.log.level=INFO"]
     submit += ["--jars", run(installed / "keelwatch", "jars", **outside).strip(), application]
@@ -81,7 +81,7 @@ def test_the_wheel_gives_local_modes_tables_although_a_worker_is_killed(
     with running(launch, cluster_log, **outside) as cluster:
         wait_for_line(cluster, cluster_log, "Spark is ready")
         with running(submit, job_log, **outside) as job:
-            wait_for_line(job, job_log, "training 2 models")
+            wait_for_line(job, job_log, "training and scoring 2 engines")
             assert listening_addresses(cluster) == listening_addresses(job) == {"127.0.0.1"}
             lost = kill_in_a_task(*wait_for(lambda: training_worker(cluster)), job_log)
             assert job.wait(900) == 0, job_log.read_text()[-6000:]

@@ -21,19 +21,9 @@ for group in (stages, inspection, maintenance, queries, events, papers, simulati
     app.add_typer(group.commands)
 
 
-class _WithoutPandas:
-    """Arrow imports pandas if it can, which takes longer than a query's own work."""
-
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name=name)
-
-
-def main() -> None:
-    if sys.argv[1:2] in (["status"], ["alerts"], ["sql"]):
-        sys.meta_path.insert(0, _WithoutPandas())
+def main(arguments: list[str] | None = None) -> None:
     try:
-        app(prog_name="keelwatch")
+        app(arguments, prog_name="keelwatch")
     except Exception as error:
         from deltalake.exceptions import DeltaError
 

@@ -37,14 +37,20 @@ def maintain(
     from keelwatch.cli.progress import activity, list_failures
     from keelwatch.config.load import load_config
     from keelwatch.lake.store import Lake
+    from keelwatch.planning.scope import Scope
     from keelwatch.stages.maintenance import stage
+    from keelwatch.stages.pipeline import holding_lake, timed
     from keelwatch.stages.run import Run
 
     today = datetime.now(UTC).date()
     keep_from = today - timedelta(days=expire_after_days) if expire_after_days else None
-    with activity() as announce:
-        run = Run(Lake(lake), load_config(config), announce=announce)
-        outcome = stage.maintain(run, timedelta(days=history_days), keep_from)
+    with activity() as display:
+        run = Run(Lake(lake), load_config(config), Scope(), display.announce, display.advance)
+        history = timedelta(days=history_days)
+        with holding_lake(run):
+            outcome = timed(
+                run, "maintain", lambda: stage.maintain(run, history, keep_from)
+            ).outcome
     for note in outcome.notes:
         say(note)
     list_failures(outcome.failures)

@@ -9,7 +9,8 @@ from keelwatch.cli.options import ConfigFile, FromDay, LakeUri, ToDay, Vessels
 from keelwatch.cli.stages import SOME_FAILED
 
 if TYPE_CHECKING:
-    from keelwatch.stages.run import Outcome, Run, Scope
+    from keelwatch.planning.scope import Scope
+    from keelwatch.stages.run import Outcome, Run
 
 commands = typer.Typer()
 
@@ -40,17 +41,17 @@ def _analyse(
     from keelwatch.cli.output import print_rows, say
     from keelwatch.cli.progress import activity, summarise
     from keelwatch.config.load import load_config
-    from keelwatch.lake.lock import writing
     from keelwatch.lake.store import Lake
+    from keelwatch.queries.ledgers import days_in_span
     from keelwatch.queries.sql import connect, tables_named
-    from keelwatch.stages.history import days_in_span
-    from keelwatch.stages.pipeline import timed
+    from keelwatch.stages.pipeline import holding_lake, timed
     from keelwatch.stages.run import Run
 
-    lake, settings = Lake(uri).check(), load_config(config)
-    with activity() as announce, writing(lake, announce):
-        run = Run(lake, settings, scope, announce)
-        finished = timed(run, name, lambda: work(run))
+    lake = Lake(uri)
+    with activity() as display:
+        run = Run(lake, load_config(config), scope, display.announce, display.advance)
+        with holding_lake(run):
+            finished = timed(run, name, lambda: work(run))
     summarise(finished)
     done = days_in_span(lake, scope).keys() - finished.outcome.failed_engines()
     for title, sql in summaries.items() if done else ():
@@ -74,8 +75,8 @@ def survey(
     ] = False,
 ) -> None:
     """Run the LSCP paper on a span: fit on all of it, flag, cluster and explain."""
+    from keelwatch.planning.scope import Scope
     from keelwatch.stages import survey as stage
-    from keelwatch.stages.run import Scope
 
     scope = Scope(tuple(vessel or ()), first, last)
     summaries = {"gold.surveys": _SURVEYS, "gold.survey_patterns": _PATTERNS}
@@ -101,8 +102,8 @@ def study(
 
     Without --from, it takes the latest days that give the paper's 8,420 windows.
     """
+    from keelwatch.planning.scope import Scope
     from keelwatch.stages import study as stage
-    from keelwatch.stages.run import Scope
     from keelwatch_udfs.model.options import Methods
 
     try:

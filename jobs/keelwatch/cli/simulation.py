@@ -40,8 +40,8 @@ def simulate(
         size=size,
         faults_per_ship=faults_per_ship,
     )
-    with activity() as announce:
-        write_fleet(fleet, out, interval, file_format, announce)
+    with activity() as display:
+        write_fleet(fleet, out, interval, file_format, display.announce)
     faults = sum(len(ship.faults) for ship in fleet)
     say(f"Wrote {ships} ships of {days} days, with {faults} faults, to {out}")
 
@@ -62,8 +62,8 @@ def demo(
 
     java()
     say("Simulating 4 ships for 55 days; the first 30 are for learning.", "bold")
-    with activity() as announce:
-        write_fleet(plan_fleet(4, 55, seed=0, kinds=_DEMO_FAULTS), out, 10, "csv", announce)
+    with activity() as display:
+        write_fleet(plan_fleet(4, 55, seed=0, kinds=_DEMO_FAULTS), out, 10, "csv", display.announce)
     lake = str(out / "lake")
     succeeded = run_and_show("run", lake, str(out / "landing"), str(out / "fleet.yaml"))
     rows = alerts_beside_faults(Lake(lake), read_faults(out / "faults.csv"))

@@ -48,14 +48,15 @@ def run_and_show(
     from keelwatch.config.load import load_config
     from keelwatch.config.location import Location
     from keelwatch.lake.store import Lake
+    from keelwatch.planning.scope import Scope
     from keelwatch.stages.pipeline import STAGES, run_stages
-    from keelwatch.stages.run import Run, Scope
+    from keelwatch.stages.run import Run
 
     settings, scope = load_config(config), Scope(tuple(vessels or ()), first, last)
     stages = STAGES if name == "run" else (name,)
     succeeded = True
-    with activity() as announce:
-        run = Run(Lake(lake), settings, scope, announce)
+    with activity() as display:
+        run = Run(Lake(lake), settings, scope, display.announce, display.advance)
         for finished in run_stages(
             run, stages, Location.parse(landing) if landing else None, expected_through
         ):

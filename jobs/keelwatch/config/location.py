@@ -124,5 +124,14 @@ class Location:
         with self.filesystem.open_output_stream(self.arrow_path, compression=None) as file:
             file.write(content)
 
+    def write_whole(self, content: bytes) -> None:
+        """All or nothing: an object store gives that by itself, and a disk by renaming."""
+        if self.is_local:
+            draft = Location(self.root, f"{self.path}.draft")
+            draft.write(content)
+            self.filesystem.move(draft.arrow_path, self.arrow_path)
+        else:
+            self.write(content)
+
     def delete(self) -> None:
         self.filesystem.delete_file(self.arrow_path)

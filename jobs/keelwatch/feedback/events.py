@@ -7,12 +7,13 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from keelwatch.config.checks import suggestion
+from keelwatch.lake.declaration import ENGINE_KEY
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.lock import writing
-from keelwatch.lake.store import Lake, Record, by_engine
+from keelwatch.lake.store import Lake, Record, by_engine, of_vessels
 from keelwatch.lake.tables import ALERTS, EVENTS, PREPARED_DAYS
+from keelwatch.planning.verdicts import verdicts
 from keelwatch.reading.records import read_records
-from keelwatch.stages.scoring.publish import publish_alerts
 from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -49,7 +50,7 @@ def find_engine(engines: list[EngineKey], vessel_id: str, engine_id: str | None)
 
 
 def known_engines(lake: Lake) -> list[EngineKey]:
-    return list(by_engine(lake.records(PREPARED_DAYS)))
+    return list(by_engine(lake.newest(PREPARED_DAYS).select(list(ENGINE_KEY)).to_pylist()))
 
 
 def verdict(alerts: list[Record], kind: str, alert_id: str, note: str | None) -> Record:
@@ -90,12 +91,21 @@ def record(lake: Lake, events: list[Record], announce: Callable[[str], None]) ->
             for number, new in enumerate(events)
         }
         lake.put(EVENTS, list(in_order.values()))
-        publish_alerts(lake)
+        _apply_verdicts(lake, events)
 
 
 def remove(lake: Lake, event_id: str, announce: Callable[[str], None]) -> Record:
     with writing(lake, announce):
         found = find_by_id(lake.records(EVENTS), "event_id", event_id, "events list")
-        lake.put(EVENTS, [], remove=pc.field("event_id") == found["event_id"])
-        publish_alerts(lake)
+        lake.rewrite(EVENTS, [], remove=pc.field("event_id") == found["event_id"])
+        _apply_verdicts(lake, [found])
     return found
+
+
+def _apply_verdicts(lake: Lake, events: list[Record]) -> None:
+    """gold/alerts shows them at once. Statuses follow at the next run."""
+    if vessels := sorted({event["vessel_id"] for event in events}):
+        alerts = lake.records(ALERTS, of_vessels(vessels))
+        standing = verdicts(lake.records(EVENTS), alerts)
+        judged = [alert | {"verdict": standing.get(alert["alert_id"])} for alert in alerts]
+        lake.put(ALERTS, [new for new, old in zip(judged, alerts, strict=True) if new != old])

@@ -2,27 +2,29 @@
 
 from datetime import UTC, date, datetime, timedelta
 
-from keelwatch.feedback.events import event, find_by_id, find_engine
-from keelwatch.lake.engine_files import EngineKey
-from keelwatch.lake.store import Lake, Record
-from keelwatch.stages.history import History, load_histories, midnight
+from keelwatch.feedback.events import event, find_by_id, find_engine, known_engines
+from keelwatch.lake.engine_files import midnight
+from keelwatch.lake.store import Lake, Record, by_engine, of_engine, of_vessels
+from keelwatch.lake.tables import LINEAGE, PREPARED_DAYS
+from keelwatch.planning.history import MODEL_EVENTS, History
+from keelwatch.queries.ledgers import events_by_engine
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 
 def listed_models(lake: Lake, vessels: list[str] | None) -> list[Record]:
-    rows = []
-    for engine, history in load_histories(lake).items():
-        if not vessels or engine.vessel_id in vessels:
-            rows += [model | {"state": _state(history, model)} for model in history.lineage]
+    rows, events = [], events_by_engine(lake)
+    for engine, lineage in by_engine(lake.records(LINEAGE, of_vessels(vessels))).items():
+        history = History(engine, [], [], lineage, events[engine])
+        rows += [model | {"state": _state(history, model)} for model in lineage]
     return rows
 
 
 def _state(history: History, model: Record) -> str:
     if model is not history.model_at(_END_OF_TIME):
         return "earlier" if model["is_accepted"] else "not accepted"
-    choices = [e for e in history.events if e["kind"] in ("overhaul", "pin", "unpin")]
+    choices = [e for e in history.events if e["kind"] in MODEL_EVENTS]
     last = sorted(choices, key=lambda choice: choice["at"])[-1:]
     return "pinned" if last and last[0]["model_id"] == model["model_id"] else "in force"
 
@@ -43,15 +45,14 @@ def _pinning(history: History, model: Record, day: date | None) -> Record:
 
 
 def pin(lake: Lake, model_id: str, day: date | None) -> Record:
-    histories = load_histories(lake)
-    lineage = [model for history in histories.values() for model in history.lineage]
-    model = find_by_id(lineage, "model_id", model_id, "models list")
-    return _pinning(histories[EngineKey(model["vessel_id"], model["engine_id"])], model, day)
+    model = find_by_id(lake.records(LINEAGE), "model_id", model_id, "models list")
+    return _pinning(_history(lake, model["vessel_id"], model["engine_id"]), model, day)
 
 
 def _history(lake: Lake, vessel_id: str, engine_id: str | None) -> History:
-    histories = load_histories(lake)
-    return histories[find_engine(list(histories), vessel_id, engine_id)]
+    engine = find_engine(known_engines(lake), vessel_id, engine_id)
+    prepared, lineage = (lake.records(t, of_engine(engine)) for t in (PREPARED_DAYS, LINEAGE))
+    return History(engine, prepared, [], lineage, events_by_engine(lake)[engine])
 
 
 def unpin(lake: Lake, vessel_id: str, engine_id: str | None, day: date | None) -> Record:

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 
 TEXT, NUMBER, COUNT, FLAG = pa.string(), pa.float64(), pa.int64(), pa.bool_()
 TIME, DATE, BYTES = pa.timestamp("us", tz="UTC"), pa.date32(), pa.binary()
 ENGINE_KEY = ("vessel_id", "engine_id")
+
+Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,8 @@ class Table:
     description: str
     key: tuple[str, ...]
     columns: tuple[Column, ...]
-    # Tables by engine are partitioned and written by tasks; the driver writes the small rest.
-    by_engine: bool = False
+    # Whatever grows with history is partitioned, by engine or by ship, and written by tasks.
+    partition: tuple[str, ...] = ()
     # For a table that gains columns as ships bring new channels: describes such a column.
     describe_extra: Callable[[str], str] | None = None
 
@@ -36,7 +40,11 @@ class Table:
     def sql_name(self) -> str:
         return self.name.replace("/", ".")
 
-    @property
+    @cached_property
+    def is_dated(self) -> bool:
+        return "day" in self.schema.names
+
+    @cached_property
     def schema(self) -> pa.Schema:
         return pa.schema([column.field for column in self.columns])
 
@@ -52,8 +60,9 @@ class Table:
         """The rows with the declared types and order. Columns that they lack stay out."""
         declared = [field for field in self.schema if field.name in rows.column_names]
         schema = pa.schema(declared + self.extra_fields(rows.column_names))
-        return rows.select(schema.names).cast(schema)
+        rows = rows.select(schema.names)
+        return rows if rows.schema.equals(schema) else rows.cast(schema)
 
-    def from_records(self, records: list[dict[str, object]]) -> pa.Table:
+    def from_records(self, records: list[Record]) -> pa.Table:
         self.extra_fields({name for record in records for name in record})
         return pa.Table.from_pylist(records, self.schema)

@@ -8,7 +8,7 @@ import json
 import uuid
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -16,30 +16,30 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from keelwatch.config.location import Location
-from keelwatch.lake.declaration import ENGINE_KEY, Table
+from keelwatch.lake.declaration import Record, Table
 from keelwatch_udfs.engine.digests import digest
 
-# A night's rows join the engine's latest file until it has this size, to keep files few.
-SMALL_FILE_BYTES = 512 << 10
+# To keep files few, a night's rows join the latest file while it is small and young.
+_SMALL_FILE_BYTES, _SMALL_FILE_DAYS = 512 << 10, 92
 _ROW_GROUP_ROWS = 21_600  # six hours at 1 Hz: the next day's lead-in reads just the last
 
 
 class EngineKey(NamedTuple):
     vessel_id: str
-    engine_id: str
+    engine_id: str = ""  # empty in a table that is partitioned by ship
 
     def __str__(self) -> str:
         return f"{self.vessel_id}/{self.engine_id}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class DataFile:
     engine: EngineKey
     path: str  # within the table's folder
     size: int
     rows: int
-    first_day: date
-    last_day: date
+    first_day: date = date.min  # all of time, in a table without days
+    last_day: date = date.max
     columns: tuple[str, ...] = ()  # known only for a file just written
 
     def touches(self, days: Collection[date]) -> bool:
@@ -48,7 +48,15 @@ class DataFile:
         return any(self.first_day <= day <= self.last_day for day in days)
 
     @property
+    def is_small(self) -> bool:
+        """Without days, a row stands for one: most ships send a file a day."""
+        days = self.rows if self.last_day == date.max else (self.last_day - self.first_day).days
+        return self.size < _SMALL_FILE_BYTES and days < _SMALL_FILE_DAYS
+
+    @property
     def statistics(self) -> str:
+        if self.last_day == date.max:
+            return json.dumps({"numRecords": self.rows})
         return json.dumps(
             {
                 "numRecords": self.rows,
@@ -83,6 +91,17 @@ class EngineFiles:
     def only(self, files: Iterable[DataFile]) -> EngineFiles:
         return EngineFiles(self.table, self.folder, self.engine, tuple(files))
 
+    def after(self, change: Change) -> EngineFiles:
+        return self.only([f for f in self.files if f not in change.removed] + change.added)
+
+    @property
+    def rows(self) -> int:
+        return sum(file.rows for file in self.files)
+
+    @property
+    def partition(self) -> dict[str, str]:
+        return partition_values(self.table, self.engine)
+
     def around(self, days: Collection[date]) -> EngineFiles:
         """Just the files needed to read or replace these days, so that a task stays small."""
         first = min(days)
@@ -90,21 +109,38 @@ class EngineFiles:
         latest = sorted(earlier, key=lambda file: file.last_day)[-1:]
         return self.only(latest + [file for file in self.files if file.touches(days)])
 
-    def read(self, days: Collection[date] | None = None) -> pa.Table:
+    def read(
+        self, days: Collection[date] | None = None, columns: list[str] | None = None
+    ) -> pa.Table:
         files = [file for file in self.files if days is None or file.touches(days)]
-        pieces = [self.read_file(file) for file in files]
+        pieces = [self.read_file(file, columns) for file in files]
         if not pieces:
-            return self.table.schema.empty_table().drop_columns(list(ENGINE_KEY))
+            return self.table.schema.empty_table().drop_columns(list(self.table.partition))
         rows = pa.concat_tables(pieces, promote_options="default")
         return rows if days is None else rows.filter(_on(rows, days))
 
-    def read_file(self, file: DataFile) -> pa.Table:
+    def read_file(self, file: DataFile, columns: list[str] | None = None) -> pa.Table:
         with (self.folder / file.path).open() as source:
-            return self.table.conform(pq.ParquetFile(source).read(use_threads=False))
+            return self.table.conform(pq.ParquetFile(source).read(columns, use_threads=False))
+
+    def records(self, rows: pa.Table | None = None) -> list[Record]:
+        """All its rows, or these of them, in key order and with the engine's name."""
+        rows = self.read() if rows is None else rows
+        ordered = rows.sort_by([(name, "ascending") for name in self._own_key])
+        name = self.partition
+        return [name | row for row in ordered.to_pylist()]
+
+    @property
+    def _own_key(self) -> list[str]:
+        return [name for name in self.table.key if name not in self.table.partition]
+
+    def _own(self, rows: pa.Table) -> pa.Table:
+        """As they are stored: the log, not the file, holds the partition's values."""
+        rows = self.table.conform(rows)
+        return rows.drop_columns([name for name in self.partition if name in rows.column_names])
 
     def write(self, rows: pa.Table) -> DataFile:
-        rows = self.table.conform(rows)
-        rows = rows.drop_columns([name for name in ENGINE_KEY if name in rows.column_names])
+        rows = self._own(rows)
         times = [f.name for f in rows.schema if pa.types.is_timestamp(f.type)]
         # Sensors repeat a few quantised values; computed statistics do not, and times only rise.
         repetitive = len(rows) > _ROW_GROUP_ROWS // 4 and self.table.name.startswith("bronze/")
@@ -125,28 +161,31 @@ class EngineFiles:
             write_statistics=["day", *times],
             store_schema=False,
         )
-        # The log holds the partition values, so users' names never become paths.
+        # A digest, so that users' names never become paths.
         path = f"{digest(*self.engine)}/{uuid.uuid4().hex}.parquet"
         buffer = content.getvalue()
         (self.folder / path).write(buffer)
-        first, last = pc.min_max(rows["day"]).as_py().values()
+        first, last = date.min, date.max
+        if self.table.is_dated:
+            first, last = pc.min_max(rows["day"]).as_py().values()
         return DataFile(
             self.engine, path, buffer.size, len(rows), first, last, tuple(rows.column_names)
         )
 
     def replace(self, days: Collection[date], rows: list[pa.Table], fold: bool = True) -> Change:
         """Swap whatever these days hold for `rows`. With `fold`, small files are joined."""
-        rows = [self.table.conform(piece) for piece in rows if len(piece)]
+        rows = [piece for piece in rows if len(piece)]
+        rows = [self._own(pa.concat_tables(rows, promote_options="permissive"))] if rows else []
         change = Change(removed=[file for file in self.files if file.touches(days)])
         if fold and rows and days:
             neighbours = set(self.around(days).files) - set(change.removed)
-            change.removed += [file for file in neighbours if file.size < SMALL_FILE_BYTES]
+            change.removed += [file for file in neighbours if file.is_small]
         for file in change.removed:
             if file.first_day == file.last_day and file.first_day in days:
                 continue
             old = self.read_file(file)
             old = old.filter(pc.invert(_on(old, days)))
-            if len(old) and fold and file.size < SMALL_FILE_BYTES:
+            if len(old) and fold and file.is_small:
                 rows.insert(0, old)
             elif len(old):
                 change.added.append(self.write(old))
@@ -157,9 +196,34 @@ class EngineFiles:
     def replace_all(self, rows: pa.Table) -> Change:
         return Change([self.write(rows)] if len(rows) else [], list(self.files))
 
+    def put(self, records: list[Record]) -> Change:
+        """Set the rows with these keys. Files that hold none of them stay, unless small."""
+        if not records:
+            return Change()
+        key = self._own_key
+        taken = {tuple(record[name] for name in key) for record in records}
+        change, pieces = Change(), []
+        for file in self.files:
+            keys = zip(*self.read_file(file, key).select(key).to_pydict().values(), strict=True)
+            is_kept = [own not in taken for own in keys]
+            if file.is_small or not all(is_kept):
+                change.removed.append(file)
+                pieces.append(self.read_file(file).filter(is_kept))
+        pieces.append(self._own(self.table.from_records(records)))
+        change.added.append(self.write(pa.concat_tables(pieces, promote_options="default")))
+        return change
+
+
+def partition_values(table: Table, engine: EngineKey) -> dict[str, str]:
+    return dict(zip(table.partition, engine, strict=False))
+
 
 def _on(rows: pa.Table, days: Collection[date]) -> pa.ChunkedArray:
     return pc.is_in(rows["day"], pa.array(list(days), pa.date32()))
+
+
+def midnight(day: date) -> datetime:
+    return datetime.combine(day, time(), UTC)
 
 
 def days_between(first: date, last: date) -> set[date]:

@@ -4,10 +4,8 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,15 +15,15 @@ from deltalake.transaction import AddAction, RemoveAction
 from pyarrow import fs
 
 from keelwatch.config.location import Location
-from keelwatch.lake.declaration import ENGINE_KEY, Table
-from keelwatch.lake.engine_files import Change, DataFile, EngineFiles, EngineKey
-from keelwatch.lake.tables import TABLES
+from keelwatch.lake.declaration import ENGINE_KEY, Record, Table
+from keelwatch.lake.engine_files import Change, EngineKey, partition_values
+from keelwatch.lake.snapshot import Snapshot
+from keelwatch.lake.tables import FILES, TABLES
 from keelwatch_udfs.engine.errors import KeelwatchError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MARKER = "keelwatch.json"
 
-Record = dict[str, Any]
 EVERYTHING = pc.scalar(True)
 
 
@@ -33,39 +31,42 @@ class Lake:
     def __init__(self, uri: str | Path) -> None:
         self.root = Location.parse(uri)
         self._open_tables: dict[str, DeltaTable] = {}
-        self._records: dict[str, tuple[int, list[Record]]] = {}
         # Raises once this run has lost its lock. Every commit starts from `delta`, which asks.
         self.check_lock: Callable[[], None] = lambda: None
 
     def create(self) -> Lake:
         """Make whatever is missing. The marker comes last, so a killed attempt is finished."""
-        marker, names = self.root / _MARKER, [table.name for table in TABLES]
-        made = self._read_marker().get("tables", []) if marker.exists() else []
-        if set(names) - set(made):
+        names = [table.name for table in TABLES]
+        marker = self.marker() if (self.root / _MARKER).exists() else {}
+        if set(names) - set(marker.get("tables", [])):
             for table in TABLES:
                 DeltaTable.create(
                     self.uri(table),
                     table.schema,
                     mode="ignore",
-                    partition_by=list(ENGINE_KEY) if table.by_engine else None,
+                    partition_by=list(table.partition) or None,
                     description=table.description,
                     configuration={"delta.checkpointInterval": "20"},
                     storage_options=self.root.delta_options,
                 )
-            draft = self.root / f".{_MARKER}"
-            draft.write(json.dumps({"format_version": FORMAT_VERSION, "tables": names}).encode())
-            draft.filesystem.move(draft.arrow_path, marker.arrow_path)
+            version = FORMAT_VERSION if self._is_partitioned(FILES) else 1
+            self.write_marker({"format_version": version} | marker | {"tables": names})
         return self
 
     def check(self) -> Lake:
+        """For readers, which take any format up to ours as it is."""
+        if "upgrading" in self.marker():
+            raise KeelwatchError(
+                f"The lake at {self.root} is part way through its upgrade, and nothing is lost. "
+                "Wait for the run that is upgrading it, or finish it with `keelwatch run`."
+            )
+        return self
+
+    def marker(self) -> Record:
         if not (self.root / _MARKER).exists():
             raise KeelwatchError(
                 f"There is no Keelwatch lake at {self.root}. Check --lake, or run `keelwatch run`."
             )
-        self._read_marker()
-        return self
-
-    def _read_marker(self) -> Record:
         marker: Record = json.loads((self.root / _MARKER).read())
         if (version := marker["format_version"]) > FORMAT_VERSION:
             raise KeelwatchError(
@@ -73,6 +74,15 @@ class Lake:
                 f"format {FORMAT_VERSION}. Upgrade Keelwatch."
             )
         return marker
+
+    def write_marker(self, marker: Record) -> None:
+        self.check_lock()
+        (self.root / _MARKER).write_whole(json.dumps(marker).encode())
+
+    def tables(self) -> list[Table]:
+        """Those that it has: a lake in an earlier format lacks some."""
+        names = self.marker().get("tables")
+        return [table for table in TABLES if names is None or table.name in names]
 
     def uri(self, table: Table) -> str:
         folder = self.root / table.name
@@ -89,49 +99,44 @@ class Lake:
             )
         return self._open_tables[table.name]
 
-    def dataset(self, table: Table, as_of: datetime | None = None) -> ds.Dataset:
-        """The table for Arrow or DuckDB to scan, as it is or as it was."""
+    def close_tables(self) -> None:
+        """An open table holds its whole list of files."""
+        self._open_tables.clear()
+
+    def _is_partitioned(self, table: Table) -> bool:
+        return bool(self.delta(table).metadata().partition_columns)
+
+    def dataset(self, table: Table, as_of: datetime | int | None = None) -> ds.Dataset:
+        """The table for Arrow or DuckDB to scan, as it is or as it was at a time or version."""
         folder, snapshot = self.root / table.name, self.delta(table)
-        if as_of:
+        if as_of is not None:
             del self._open_tables[table.name]
             snapshot.load_as_version(as_of)
-            if next(iter(snapshot.history(1)))["timestamp"] > as_of.timestamp() * 1000:
-                raise KeelwatchError(
-                    f"The log of {table.name} starts after {as_of}. Ask for later."
-                )
+        if isinstance(as_of, datetime) and _committed_at(snapshot) > as_of.timestamp():
+            raise KeelwatchError(f"The log of {table.name} starts after {as_of}. Ask for later.")
         files = fs.SubTreeFileSystem(folder.arrow_path, folder.filesystem)
         return snapshot.to_pyarrow_dataset(filesystem=files)
 
     def read(self, table: Table, where: pc.Expression | None = None) -> pa.Table:
         return self.dataset(table).to_table(filter=where)
 
-    def records(self, table: Table, where: pc.Expression | None = None) -> list[Record]:
-        """In key order. Callers share the records of one version, and must not change them."""
-        order = [(name, "ascending") for name in table.key]
-        if where is not None and not where.equals(EVERYTHING):
-            return list(self.read(table, where).sort_by(order).to_pylist())
-        version = self.delta(table).version()
-        if self._records.get(table.name, (None,))[0] != version:
-            self._records[table.name] = version, self.read(table).sort_by(order).to_pylist()
-        return list(self._records[table.name][1])
+    def newest(self, table: Table, where: pc.Expression | None = None) -> pa.Table:
+        """At least each engine's last day, without reading its history."""
+        whole = self.dataset(table)
+        if not self._is_partitioned(table):
+            return whole.to_table(filter=where)
+        paths = self.engine_files(table).newest_paths
+        files = [file for file in whole.get_fragments() if file.path in paths]
+        latest = ds.FileSystemDataset(files, whole.schema, whole.format, whole.filesystem)
+        return latest.to_table(filter=where)
 
-    def engine_files(self, table: Table) -> Callable[[EngineKey], EngineFiles]:
-        """A snapshot of a table that is partitioned by engine, to look engines up in."""
-        actions = pa.table(self.delta(table).get_add_actions(flatten=True))
-        wanted = ["path", "size_bytes", "num_records", "min.day", "max.day"]
-        wanted += [f"partition.{name}" for name in ENGINE_KEY]
-        columns = [
-            actions[name].to_pylist() if name in actions.column_names else [None] * len(actions)
-            for name in wanted
-        ]
-        files: dict[EngineKey, list[DataFile]] = defaultdict(list)
-        for path, size, rows, first, last, *key in zip(*columns, strict=True):
-            engine = EngineKey(*key)
-            files[engine].append(
-                DataFile(engine, unquote(path), size, rows, first or date.min, last or date.max)
-            )
-        folder = self.root / table.name
-        return lambda engine: EngineFiles(table, folder, engine, tuple(files.get(engine, ())))
+    def records(self, table: Table, where: pc.Expression | None = None) -> list[Record]:
+        """In key order."""
+        order = [(name, "ascending") for name in table.key]
+        return list(self.read(table, where).sort_by(order).to_pylist())
+
+    def engine_files(self, table: Table) -> Snapshot:
+        return Snapshot(table, self.root / table.name, self.delta(table))
 
     def commit(self, table: Table, changes: Iterable[Change]) -> None:
         """Publish the files that tasks wrote, for the whole fleet in one transaction."""
@@ -145,32 +150,60 @@ class Lake:
             delta.alter.add_columns(Schema.from_arrow(pa.schema(new)).fields)
         now = int(time.time() * 1000)
         actions: list[AddAction | RemoveAction] = [
-            AddAction(f.path, f.size, f.engine._asdict(), now, True, f.statistics)
+            AddAction(f.path, f.size, partition_values(table, f.engine), now, True, f.statistics)
             for f in change.added
         ]
         actions += [
-            RemoveAction(f.path, True, now, f.size, f.engine._asdict()) for f in change.removed
+            RemoveAction(f.path, True, now, f.size, {**partition_values(table, f.engine)})
+            for f in change.removed
         ]
-        delta.create_write_transaction(actions, "append", delta.schema(), list(ENGINE_KEY))
+        delta.create_write_transaction(actions, "append", delta.schema(), list(table.partition))
 
     def append(self, table: Table, records: list[Record]) -> None:
         if records:
             write_deltalake(self.delta(table), table.from_records(records), mode="append")
 
-    def put(self, table: Table, records: list[Record], remove: pc.Expression | None = None) -> None:
-        """In a fleet-wide table, set the rows with these keys, after dropping those to `remove`.
+    def put(self, table: Table, records: list[Record]) -> None:
+        """Set the rows with these keys, touching only their own engines' files."""
+        if not self._is_partitioned(table):
+            self.rewrite(table, records)
+        elif records:
+            stored = self.engine_files(table)
+            owned = by_partition(table, records)
+            self.commit(table, [stored(engine).put(own) for engine, own in owned.items()])
 
-        These tables are small, and rewriting one keeps it in a single file.
-        """
+    def rewrite(
+        self, table: Table, records: list[Record], remove: pc.Expression | None = None
+    ) -> None:
+        """In a small fleet-wide table, set these rows, after dropping those to `remove`."""
         old, new = self.read(table).cast(table.schema), table.from_records(records)
         kept = old if remove is None else old.filter(~pc.coalesce(remove, False))
         key = list(table.key)
-        places = kept.select(key).append_column("place", pa.array(range(len(kept)), pa.int64()))
+        places = kept.select(key).append_column("place", pa.arange(0, len(kept)))
         untouched = places.join(new.select(key), key, join_type="left anti")["place"]
         order = [(name, "ascending") for name in key]
         rows = pa.concat_tables([kept.take(untouched), new]).sort_by(order)
         if not rows.equals(old.sort_by(order)):
             write_deltalake(self.delta(table), rows, mode="overwrite")
+
+    def repartition(self, table: Table, records: list[Record]) -> None:
+        """Give a table its declared partitions and these rows. It is empty in between."""
+        write_deltalake(
+            self.delta(table),
+            table.schema.empty_table(),
+            partition_by=list(table.partition),
+            mode="overwrite",
+            schema_mode="overwrite",
+        )
+        self.put(table, records)
+
+
+def _committed_at(snapshot: DeltaTable) -> float:
+    return float(next(iter(snapshot.history(1)))["timestamp"] / 1000)
+
+
+def of_engine(engine: EngineKey) -> pc.Expression:
+    return (pc.field("vessel_id") == engine.vessel_id) & (pc.field("engine_id") == engine.engine_id)
 
 
 def of_vessels(vessels: Sequence[str] | None) -> pc.Expression:
@@ -179,7 +212,15 @@ def of_vessels(vessels: Sequence[str] | None) -> pc.Expression:
 
 
 def by_engine(records: Iterable[Record]) -> dict[EngineKey, list[Record]]:
+    return _grouped(records, ENGINE_KEY)
+
+
+def by_partition(table: Table, records: Iterable[Record]) -> dict[EngineKey, list[Record]]:
+    return _grouped(records, table.partition)
+
+
+def _grouped(records: Iterable[Record], names: Sequence[str]) -> dict[EngineKey, list[Record]]:
     grouped: dict[EngineKey, list[Record]] = defaultdict(list)
     for record in records:
-        grouped[EngineKey(record["vessel_id"], record["engine_id"])].append(record)
+        grouped[EngineKey(*(record[name] for name in names))].append(record)
     return grouped

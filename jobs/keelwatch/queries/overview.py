@@ -2,8 +2,11 @@
 
 from datetime import date
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from keelwatch.lake.declaration import ENGINE_KEY
+from keelwatch.lake.engine_files import midnight
 from keelwatch.lake.store import Lake, Record, by_engine, of_vessels
 from keelwatch.lake.tables import ALERTS, VESSEL_DAYS
 from keelwatch_udfs.alerting.severity import SEVERITIES
@@ -28,11 +31,11 @@ def listed_alerts(
     last: date | None = None,
 ) -> list[Record]:
     """The alerts that were open at some time in the span."""
+    wanted = of_vessels(vessels)
+    if first:
+        wanted &= pc.field("ended_at").is_null() | (pc.field("ended_at") >= midnight(first))
     alerts = [
-        alert
-        for alert in lake.records(ALERTS, of_vessels(vessels))
-        if (last is None or alert["raised_at"].date() <= last)
-        and (first is None or alert["ended_at"] is None or alert["ended_at"].date() >= first)
+        a for a in lake.records(ALERTS, wanted) if a["raised_at"].date() <= (last or date.max)
     ]
     return sorted(
         alerts,
@@ -48,13 +51,14 @@ def engine_statuses(
     lake: Lake, vessels: list[str] | None = None, last: date | None = None
 ) -> list[Record]:
     """Each engine's latest day, with its open alerts and the last day on which it was heard."""
-    days = lake.read(VESSEL_DAYS, of_vessels(vessels) & (pc.field("day") <= (last or date.max)))
-    key = ["vessel_id", "engine_id"]
-    heard = days.filter(pc.field("coverage") > 0).group_by(key).aggregate([("day", "max")])
-    latest = days.group_by(key).aggregate([("day", "max")]).rename_columns([*key, "day"])
-    rows = days.join(latest, [*key, "day"], join_type="left semi").join(
-        heard.rename_columns([*key, "last_data"]), key
-    )
+    wanted = of_vessels(vessels) & (pc.field("day") <= (last or date.max))
+    days = lake.read(VESSEL_DAYS, wanted) if last else lake.newest(VESSEL_DAYS, wanted)
+    rows = _latest_days(days)
+    if not last and (silent := rows.filter(pc.field("last_data").is_null())["vessel_id"]):
+        # Their last data is in an older file, if anywhere.
+        are_silent = of_vessels(silent.to_pylist())
+        whole = lake.read(VESSEL_DAYS, are_silent)
+        rows = pa.concat_tables([rows.filter(~are_silent), _latest_days(whole)])
     alerts = by_engine(
         a
         for a in listed_alerts(lake, vessels, last, last)
@@ -79,3 +83,12 @@ def engine_statuses(
         )
 
     return sorted(statuses, key=need)
+
+
+def _latest_days(days: pa.Table) -> pa.Table:
+    key = list(ENGINE_KEY)
+    heard = days.filter(pc.field("coverage") > 0).group_by(key).aggregate([("day", "max")])
+    latest = days.group_by(key).aggregate([("day", "max")]).rename_columns([*key, "day"])
+    return days.join(latest, [*key, "day"], join_type="left semi").join(
+        heard.rename_columns([*key, "last_data"]), key
+    )

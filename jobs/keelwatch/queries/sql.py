@@ -1,7 +1,7 @@
 """The lake as analysts meet it: in DuckDB and in a Spark catalog."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -18,12 +18,12 @@ if TYPE_CHECKING:
 
 
 def connect(
-    lake: Lake, tables: Iterable[Table] = TABLES, as_of: datetime | None = None
+    lake: Lake, tables: Collection[Table] | None = None, as_of: datetime | None = None
 ) -> duckdb.DuckDBPyConnection:
     """A DuckDB connection in UTC, with views such as gold.alerts."""
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     connection.execute("SET TimeZone = 'UTC'; SET python_enable_replacements = false")
-    for table in tables:
+    for table in (table for table in lake.tables() if tables is None or table in tables):
         layer, name = table.name.split("/")
         connection.register(f"_{name}", lake.dataset(table, as_of))
         connection.execute(f"CREATE SCHEMA IF NOT EXISTS {layer}")
@@ -31,7 +31,7 @@ def connect(
     return connection
 
 
-def tables_named(sql: str) -> Iterable[Table]:
+def tables_named(sql: str) -> Collection[Table]:
     """Opening a table takes time, so only those that a query mentions are opened."""
     words = set(re.findall(r"\w+", sql.lower()))
     return [table for table in TABLES if set(table.name.split("/")) <= words] or TABLES
@@ -51,7 +51,7 @@ def catalog_statements(lake: Lake, prefix: str = "") -> list[str]:
         raise KeelwatchError(f"Write the prefix {prefix!r} with letters, digits and _ only.")
     layers = dict.fromkeys(table.name.split("/")[0] for table in TABLES)
     statements = [f"CREATE SCHEMA IF NOT EXISTS {prefix}{layer}" for layer in layers]
-    for table in TABLES:
+    for table in lake.tables():
         # Escapes keep quotes, semicolons and Spark's ${variables} in a path from being read as SQL.
         place = re.sub(r"['\\$;]", lambda m: f"\\u{ord(m[0]):04x}", str(lake.root / table.name))
         name = prefix + table.sql_name

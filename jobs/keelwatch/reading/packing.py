@@ -98,7 +98,7 @@ def _gunzipped(member: Member) -> Member:
 
 def checked_zip(stream: io.IOBase) -> zipfile.ZipFile:
     """zipfile never reads past the sizes that an archive declares, so those can be trusted."""
-    archive = zipfile.ZipFile(stream)  # type: ignore[call-overload]
+    archive = zipfile.ZipFile(stream)
     entries = archive.infolist()
     if len(entries) > limits.MOST_MEMBERS:
         raise KeelwatchError(f"it packs over {limits.MOST_MEMBERS:,} files. Split it")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from keelwatch.config.fleet import Config
-from keelwatch.config.vessel import Tag
+from keelwatch.config.vessel import Logging, Tag, Vessel
 from keelwatch.lake.tables import READINGS, WINDOWS
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.digests import digest
@@ -60,9 +60,8 @@ class TagMap:
 
     def fingerprint(self) -> str:
         """Changes when the config would make the same file read differently."""
-        reading = self.vessel.model_dump_json(
-            exclude={"hold", "borrow_from_sisters", "profile", "channels", "engines"}
-        )
+        reading = self.vessel.choices(Vessel.model_fields.keys() - Logging.model_fields.keys())
+        declared = {name: (owner, tag.choices()) for name, (owner, tag) in self._declared.items()}
         engines = []
         for engine_id in self.vessel.engines or [self.vessel.first_engine]:
             profile = self._config.profile(self._vessel_id, engine_id)
@@ -72,7 +71,7 @@ class TagMap:
                 if plain(ch.split_cylinder(name)[1]) not in _DEFAULT_TAGS
             }
             engines.append((engine_id, profile.kind == "generic", own))
-        return digest(reading, self._declared, engines)
+        return digest(reading, declared, engines)
 
     def declares(self, tag: str) -> bool:
         return plain(tag) in self._declared

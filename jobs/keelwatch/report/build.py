@@ -1,77 +1,56 @@
-"""Bringing the report up to date: only pages whose inputs have changed are written."""
+"""The task that writes those of one engine's pages whose inputs have changed."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass, field, replace
 
-from keelwatch.lake.engine_files import EngineKey
-from keelwatch.lake.tables import FAILURES
-from keelwatch.report.assets import assets
-from keelwatch.report.data.fleet import Engine, load_fleet
+from keelwatch.config.location import Location
+from keelwatch.lake.tables import ALERTS
+from keelwatch.report.data.fleet import Engine, Showing, load_engine
 from keelwatch.report.data.sources import Sources
-from keelwatch.report.folder import INDEX, Folder, Page, alert_path, engine_path
+from keelwatch.report.folder import alert_path, engine_path
 from keelwatch.report.pages.alert import alert_page
 from keelwatch.report.pages.engine import engine_page
-from keelwatch.report.pages.fleet import fleet_page
 from keelwatch.report.render import render
-from keelwatch.stages.run import Outcome, Run
-
-# Reading Parquet and waiting for an object store both release the interpreter's lock.
-_THREADS = 3
 
 
-def build_report(run: Run) -> Outcome:
-    fleet, sources = load_fleet(run.lake, run.config, run.scope), Sources(run.lake)
-    folder, outcome = Folder(run.lake.root / "report"), Outcome()
-    owners = {
-        page: engine
-        for engine in fleet.engines
-        if run.scope.has(engine.key.vessel_id)
-        for page in _pages(engine, sources, run)
-    }
-    shared = assets()
-    for asset in folder.outdated(shared):
-        folder.publish(asset)
-
-    if pending := folder.outdated(owners):
-        run.announce(f"writing {len(pending)} pages")
-    with ThreadPoolExecutor(_THREADS) as pool:
-        reasons = pool.map(partial(_publish, folder), pending, [owners[p].key for p in pending])
-        for page, reason in zip(pending, reasons, strict=True):
-            if reason:
-                outcome.fail("report", *owners[page].key, fleet.span.last, reason)
-            else:
-                outcome.done += 1
-    run.record_failures(["report"], outcome)
-
-    wanted = {page.path for page in [*owners, *shared]}
-    wanted |= {engine_path(engine.key) for engine in fleet.engines}
-    wanted |= {alert_path(i) for i, ship in fleet.alert_owners.items() if not run.scope.has(ship)}
-    index = fleet_page(fleet, run.lake.records(FAILURES), wanted & folder.paths)
-    for page in folder.outdated([index]):
-        folder.publish(page)
-        outcome.done += 1
-    folder.keep_only(wanted)
-    folder.save()
-    outcome.notes.append(f"Report: {folder.location / INDEX}")
-    return outcome
+@dataclass(frozen=True)
+class ReportJob:
+    sources: Sources
+    showing: Showing
+    lake: Location
+    writes: bool  # if not, the engine is only described, for the fleet page
 
 
-def _pages(engine: Engine, sources: Sources, run: Run) -> list[Page]:
-    views = [alert_page(engine, alert, sources, run.lake.root) for alert in engine.alerts]
-    return [engine_page(engine, sources), *views]
+@dataclass
+class Reported:
+    engine: Engine | None = None  # None if it has no status yet
+    paths: list[str] = field(default_factory=list)
+    written: int = 0
+    failures: list[str] = field(default_factory=list)
 
 
-def _publish(folder: Folder, page: Page, engine: EngineKey) -> str | None:
-    """Why the page failed, if it did. A notice then takes its place, lest an old one mislead."""
-    try:
-        folder.publish(page)
-    except Exception as error:
-        reason = (
-            f"{page.path} could not be built ({type(error).__name__}: {error}). "
-            "Check the lake's files, free space and permissions, then run `keelwatch report`"
-        )
-        with suppress(OSError):
-            folder.write(page.path, render("unbuilt.html", engine=engine, reason=reason))
-        return reason
-    return None
+def report_engine(job: ReportJob) -> Reported:
+    engine, folder = load_engine(job.sources, job.showing), job.lake / "report"
+    if engine is None:
+        return Reported()
+    described = replace(engine, models=[], events=[])
+    if not job.writes:
+        alerts = job.sources.files(ALERTS).read()["alert_id"].to_pylist()
+        return Reported(described, [engine_path(engine.key), *map(alert_path, alerts)])
+    views = [alert_page(engine, alert, job.sources, job.lake) for alert in engine.alerts]
+    pages = [engine_page(engine, job.sources), *views]
+    reported = Reported(described, [page.path for page in pages])
+    for page in pages:
+        try:
+            reported.written += page.publish(folder)
+        except Exception as error:
+            reason = (
+                f"{page.path} could not be built ({type(error).__name__}: {error}). "
+                "Check the lake's files, free space and permissions, then run `keelwatch report`"
+            )
+            reported.failures.append(reason)
+            # A notice takes the page's place, lest an old one mislead.
+            with suppress(OSError):
+                notice = render("unbuilt.html", engine=engine.key, reason=reason)
+                (folder / page.path).write_whole(notice)
+    return reported

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from keelwatch.stages.history import midnight
+from keelwatch.lake.engine_files import midnight
 
 DAY = timedelta(days=1)
 RECENT_DAYS = 30

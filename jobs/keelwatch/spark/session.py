@@ -40,8 +40,16 @@ QUIET = {"spark.log.level": "WARN"}
 LOCAL = {
     "spark.driver.memory": "2g",
     # Python does the work, so the JVM's optimising compiler would only take a core from it.
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    # Without it the code cache would shrink, and the JVM's warnings go to stdout unless told.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m "
+    "-XX:+UseSerialGC -XX:+DisplayVMOutputToStderr -Xlog:disable -Xlog:all=warning:stderr",
 }
+
+
+def is_spark_running() -> bool:
+    """Without importing pyspark, which a run with nothing to do is spared."""
+    sql = sys.modules.get("pyspark.sql")
+    return bool(sql and sql.SparkSession.getActiveSession())
 
 
 def start_spark(

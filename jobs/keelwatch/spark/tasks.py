@@ -1,24 +1,25 @@
-"""Running a function for many jobs on executors, so that one job's failure spares the rest."""
+"""Running a function for many jobs on executors, so that one job's failure spares the rest.
+
+Jobs read and write their own files, which keeps sensor rows out of the JVM and the driver.
+"""
 
 import pickle
 import traceback
-from collections import defaultdict
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
-from functools import reduce
-from operator import or_
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
+import pyarrow as pa
+
+from keelwatch.config.location import Location
 from keelwatch.lake.engine_files import EngineKey
+from keelwatch.spark.progress import Meter
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 if TYPE_CHECKING:
-    import pandas as pd
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import SparkSession
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 _TASKS_PER_CORE = 4
 
 
@@ -27,19 +28,16 @@ class Failed:
     reason: str
 
 
-class Reading(Protocol):
-    """A job that needs some days of some engines' windows."""
-
+class OfEngine(Protocol):
     @property
-    def spans(self) -> Sequence[tuple[EngineKey, date, date]]: ...
+    def engine(self) -> EngineKey: ...
 
 
-Reader = TypeVar("Reader", bound=Reading)
-
-
-def _attempt[Result](work: Callable[..., Result], *arguments: object) -> Result | Failed:
+def attempt[**Given, Result](
+    work: Callable[Given, Result], *arguments: Given.args, **options: Given.kwargs
+) -> Result | Failed:
     try:
-        return work(*arguments)
+        return work(*arguments, **options)
     except KeelwatchError as error:
         return Failed(str(error))
     except OSError as error:
@@ -50,74 +48,71 @@ def _attempt[Result](work: Callable[..., Result], *arguments: object) -> Result 
 
 
 def run_tasks[Job, Result](
-    spark: SparkSession, work: Callable[[Job], Result], jobs: Sequence[Job]
+    spark: SparkSession,
+    work: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    sizes: Sequence[float],
+    meters: Location,
 ) -> list[Result | Failed]:
-    """For jobs that read their own files, which keeps second-level rows out of the JVM."""
-    context = spark.sparkContext
-    count = min(len(jobs), _TASKS_PER_CORE * context.defaultParallelism)
-    # Dealt like cards, so that neighbours of similar cost end up in different tasks.
-    hands = [list(enumerate(jobs))[first::count] for first in range(count)]
+    hands = [[(n, jobs[n], sizes[n]) for n in hand] for hand in _dealt(spark, sizes)]
 
-    def play(hand: list[tuple[int, Job]]) -> Iterator[tuple[int, Result | Failed]]:
-        return ((number, _attempt(work, job)) for number, job in hand)
+    def play(hand: list[tuple[int, Job, float]]) -> Iterator[tuple[int, Result | Failed]]:
+        meter = Meter(meters / str(hand[0][0]))
+        for number, job, size in hand:
+            with meter.job(size):
+                result = attempt(work, job)
+            yield number, result
+        meter.close()
 
-    results = dict(context.parallelize(hands, count).flatMap(play).collect())
+    results = dict(spark.sparkContext.parallelize(hands, len(hands)).flatMap(play).collect())
     return [results[number] for number in range(len(jobs))]
 
 
-def apply_to_windows[Reader: Reading, Result](
+def apply_by_engine[Job: OfEngine, Result](
     spark: SparkSession,
-    windows: DataFrame,
-    work: Callable[[Reader, pd.DataFrame], Result],
-    jobs: Sequence[Reader],
+    work: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    sizes: Sequence[float],
+    meters: Location,
 ) -> list[Result | Failed]:
-    """Call `work` in a pandas UDF with each job and its windows, in time order."""
+    """Calls `work` in a grouped pandas UDF, with a group for each engine."""
     import pandas as pd
-    from pyspark.sql import functions as F
 
-    spans = [(n, *engine, *days) for n, job in enumerate(jobs) for engine, *days in job.spans]
-    wanted = spark.createDataFrame(
-        pd.DataFrame(spans, columns=["job", "vessel_id", "engine_id", "first", "last"]),
-        "job int, vessel_id string, engine_id string, first date, last date",
-    )
-    vessels_by_span = defaultdict(list)
-    for engine, first, last in (span for job in jobs for span in job.spans):
-        vessels_by_span[first, last].append(engine.vessel_id)
-    # Literal bounds let Delta skip files, which the join alone would not.
-    in_some_span = _any_of(
+    hands = _dealt(spark, sizes)
+    rows = pa.Table.from_pylist(
         [
-            F.col("vessel_id").isin(ids) & F.col("day").between(*days)
-            for days, ids in vessels_by_span.items()
+            {"task": task, "number": n, "size": float(sizes[n]), "job": pickle.dumps(jobs[n])}
+            | jobs[n].engine._asdict()
+            for task, hand in enumerate(hands)
+            for n in hand
         ]
     )
-    shared = spark.sparkContext.broadcast([pickle.dumps(job) for job in jobs])
 
-    def udf(key: tuple[int, int], rows: pd.DataFrame) -> pd.DataFrame:
-        rows = rows.drop(columns=["job", "task"]).dropna(axis="columns", how="all")
-        rows = rows.sort_values(["vessel_id", "engine_id", "window_start"], ignore_index=True)
-        result = _attempt(work, pickle.loads(shared.value[key[0]]), rows)
-        return pd.DataFrame({"job": [key[0]], "result": [pickle.dumps(result)]})
+    def udf(group: pd.DataFrame) -> pd.DataFrame:
+        (row,) = group.itertuples()
+        meter = Meter(meters / str(row.number))
+        with meter.job(row.size):
+            result = attempt(work, pickle.loads(row.job))
+        meter.close()
+        return pd.DataFrame({"number": [row.number], "result": [pickle.dumps(result)]})
 
-    tasks = min(len(jobs), _TASKS_PER_CORE * spark.sparkContext.defaultParallelism)
-    collected = (
-        windows.where(in_some_span)
-        .join(F.broadcast(wanted), ["vessel_id", "engine_id"], "inner")
-        .where(F.col("day").between(F.col("first"), F.col("last")))
-        .drop("first", "last")
-        .withColumn("task", F.col("job") % tasks)
-        .repartitionById(tasks, "task")
-        .groupBy("job", "task")
-        .applyInPandas(udf, "job int, result binary")
-        .collect()
-    )
-    shared.destroy()
-    results = {row.job: pickle.loads(row.result) for row in collected}
-    missing = Failed("silver/windows lacks its days. Run `keelwatch prepare --from` for them")
-    return [results.get(number, missing) for number in range(len(jobs))]
+    with warnings.catch_warnings():
+        # tests/jobs/test_tasks.py shows that what we pass comes through unchanged.
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        engines = spark.createDataFrame(rows)
+        engines = engines.withColumn("task", engines.task.cast("int"))
+        collected = (
+            engines.repartitionById(len(hands), "task")
+            .groupBy("task", "vessel_id", "engine_id")
+            .applyInPandas(udf, "number long, result binary")
+            .collect()
+        )
+    results = {row.number: pickle.loads(row.result) for row in collected}
+    return [results[number] for number in range(len(jobs))]
 
 
-def _any_of[Result](conditions: list[Result]) -> Result:
-    """A balanced OR: a chain of thousands would overflow the planner's stack."""
-    while len(conditions) > 1:
-        conditions = [reduce(or_, conditions[i : i + 2]) for i in range(0, len(conditions), 2)]
-    return conditions[0]
+def _dealt(spark: SparkSession, sizes: Sequence[float]) -> list[list[int]]:
+    """The jobs' numbers for each task. Dealt like cards, the largest first, to even them out."""
+    count = min(len(sizes), _TASKS_PER_CORE * spark.sparkContext.defaultParallelism)
+    order = sorted(range(len(sizes)), key=lambda number: -sizes[number])
+    return [order[first::count] for first in range(count)]

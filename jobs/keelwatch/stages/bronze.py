@@ -7,10 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from keelwatch.lake.declaration import NUMBER
-from keelwatch.lake.engine_files import EngineFiles
+from keelwatch.lake.engine_files import EngineFiles, midnight
 from keelwatch.lake.tables import READINGS
 from keelwatch.reading.readings import TIME, microseconds
-from keelwatch.stages.history import midnight
 
 
 def read_day(

@@ -8,10 +8,12 @@ from datetime import UTC, datetime, timedelta
 import pyarrow.compute as pc
 
 from keelwatch.config.fleet import Recipient
-from keelwatch.lake.store import Lake, Record
-from keelwatch.lake.tables import NOTIFICATIONS, PREPARED_DAYS
+from keelwatch.lake.engine_files import EngineKey
+from keelwatch.lake.store import Lake, Record, by_engine, of_vessels
+from keelwatch.lake.tables import NOTIFICATIONS
+from keelwatch.planning.verdicts import is_about
+from keelwatch.queries.bookmarks import Bookmarks
 from keelwatch.queries.overview import WORST_FIRST, alert_state, listed_alerts
-from keelwatch.stages.history import is_about
 from keelwatch.stages.run import Outcome, Run
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -28,8 +30,9 @@ def notify(run: Run) -> Outcome:
     if run.scope.last:
         return outcome
     alerts = _current(run.lake, list(run.scope.vessels)) if run.config.notify else []
-    for name, recipient in run.config.notify.items():
-        told = run.lake.records(NOTIFICATIONS, pc.field("recipient") == name)
+    ships = of_vessels(sorted({alert["vessel_id"] for alert in alerts}))
+    for name, recipient in run.config.notify.items() if alerts else ():
+        told = by_engine(run.lake.records(NOTIFICATIONS, (pc.field("recipient") == name) & ships))
         if not (news := _news(alerts, told, recipient)):
             continue
         try:
@@ -45,27 +48,27 @@ def notify(run: Run) -> Outcome:
 
 
 def _current(lake: Lake, vessels: list[str]) -> list[Record]:
-    days = lake.read(PREPARED_DAYS).group_by(["vessel_id", "engine_id"])
-    long_ago = {
-        (row["vessel_id"], row["engine_id"]): row["last_at_max"] - _RECENT
-        for row in days.aggregate([("last_at", "max")]).to_pylist()
-        if row["last_at_max"]
-    }
+    prepared = Bookmarks(lake).prepare
+    long_ago = {engine: own.last_at - _RECENT for engine, own in prepared.items() if own.last_at}
+    first = min((at.date() for at in long_ago.values()), default=None)
     return [
         a
-        for a in listed_alerts(lake, vessels)
+        for a in listed_alerts(lake, vessels, first)
         if a["verdict"] != "dismissed"
-        and not (a["ended_at"] and a["ended_at"] < long_ago[a["vessel_id"], a["engine_id"]])
+        and not (
+            a["ended_at"] and a["ended_at"] < long_ago[EngineKey(a["vessel_id"], a["engine_id"])]
+        )
     ]
 
 
 def _news(
-    alerts: list[Record], told: list[Record], recipient: Recipient
+    alerts: list[Record], told: dict[EngineKey, list[Record]], recipient: Recipient
 ) -> list[tuple[str, Record]]:
     """Alerts that the recipient has not heard of at their present severity, each with a word."""
     rank, news = WORST_FIRST.index, []
     for alert in alerts:
-        heard = [rank(n["severity"]) for n in told if is_about(n, n["raised_at"], alert)]
+        own = told[EngineKey(alert["vessel_id"], alert["engine_id"])]
+        heard = [rank(n["severity"]) for n in own if is_about(n, n["raised_at"], alert)]
         wanted = not recipient.vessels or alert["vessel_id"] in recipient.vessels
         if wanted and rank(alert["severity"]) < min([*heard, rank(recipient.least_severity) + 1]):
             news.append(("Escalated" if heard else "New", alert))

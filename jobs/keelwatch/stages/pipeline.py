@@ -2,20 +2,22 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from keelwatch.config.location import Location
 from keelwatch.lake.lock import writing
 from keelwatch.lake.tables import RUNS
+from keelwatch.planning.scope import Scope
 from keelwatch.stages.ingest.landing import check_landing
 from keelwatch.stages.ingest.stage import ingest
+from keelwatch.stages.monitor.stage import monitor
 from keelwatch.stages.notify import notify
 from keelwatch.stages.prepare import prepare
-from keelwatch.stages.report import report
-from keelwatch.stages.run import Outcome, Run, Scope
-from keelwatch.stages.scoring.stage import score
-from keelwatch.stages.training.stage import train
+from keelwatch.stages.publish import publish
+from keelwatch.stages.run import Outcome, Run
+from keelwatch.stages.upgrade import upgrade
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 STAGES = ("ingest", "prepare", "train", "score", "report", "notify")
@@ -24,6 +26,7 @@ STAGES = ("ingest", "prepare", "train", "score", "report", "notify")
 @dataclass(frozen=True)
 class Finished:
     stage: str
+    started_at: datetime
     seconds: float
     outcome: Outcome
 
@@ -46,27 +49,70 @@ def run_stages(
     work: dict[str, Callable[[], Outcome]] = {
         "ingest": lambda: ingest(run, landed()),
         "prepare": lambda: prepare(run),
-        "train": lambda: train(alone),
-        "score": lambda: score(run, expected_through),
-        "report": lambda: report(present),
+        "train": lambda: monitor(alone, scores=False).training,
+        "report": lambda: _report(present),
         "notify": lambda: notify(run),
     }
     if "ingest" in stages:
         check_landing(landed(), run.lake.root)
-    else:
-        run.lake.check()
+    with holding_lake(run, may_be_new="ingest" in stages):
+        for stage in stages:
+            if stage == "score":
+                yield from _train_and_score(run, "train" in stages, expected_through)
+            elif stage != "train" or "score" not in stages:
+                yield timed(run, stage, work[stage])
+
+
+@contextmanager
+def holding_lake(run: Run, may_be_new: bool = False) -> Iterator[None]:
+    """As its one writer, with every table there and in today's format."""
+    if not may_be_new:
+        run.lake.marker()
     with writing(run.lake, run.announce):
         run.lake.create()
-        for stage in stages:
-            yield timed(run, stage, work[stage])
+        upgrade(run)
+        yield
 
 
 def timed(run: Run, stage: str, work: Callable[[], Outcome]) -> Finished:
     started_at, began = datetime.now(UTC), time.perf_counter()
     outcome = work()
-    seconds = time.perf_counter() - began
-    counts = {"done": outcome.done, "failed": len(outcome.failures)}
-    run.lake.append(
-        RUNS, [{"started_at": started_at, "stage": stage, "seconds": seconds, **counts}]
-    )
-    return Finished(stage, seconds, outcome)
+    finished = Finished(stage, started_at, time.perf_counter() - began, outcome)
+    _record(run, [finished])
+    return finished
+
+
+def _train_and_score(run: Run, shows_train: bool, expected_through: date | None) -> list[Finished]:
+    """One pass does both, so its time is shared out as the tasks spent theirs."""
+    started_at, began = datetime.now(UTC), time.perf_counter()
+    done = monitor(run, scores=True)
+    training = (time.perf_counter() - began) * done.training_share if shows_train else 0.0
+    run.lake.close_tables()
+    done.scoring.failures += publish(run, expected_through).failures
+    scoring = time.perf_counter() - began - training
+    finished = [Finished("score", started_at + timedelta(seconds=training), scoring, done.scoring)]
+    if shows_train:
+        finished.insert(0, Finished("train", started_at, training, done.training))
+    else:
+        done.scoring.failures += done.training.failures
+        if done.training.done:
+            done.scoring.notes.append(f"{done.training.done} models fell due, and were trained")
+    _record(run, finished)
+    return finished
+
+
+def _report(run: Run) -> Outcome:
+    # Imported here, so that the other stages do not pay for templates and figures.
+    from keelwatch.stages.report import report
+
+    return report(run)
+
+
+def _record(run: Run, stages: list[Finished]) -> None:
+    rows = [
+        {"started_at": finished.started_at, "stage": finished.stage, "seconds": finished.seconds}
+        | {"done": finished.outcome.done, "failed": len(finished.outcome.failures)}
+        for finished in stages
+    ]
+    run.lake.append(RUNS, rows)
+    run.lake.close_tables()

@@ -1,41 +1,59 @@
 """Prepare: bronze readings become silver windows, segments and data quality, day by day."""
 
 import hashlib
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from datetime import date, timedelta
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from itertools import batched
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from keelwatch.lake.declaration import Table
+from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, EngineFiles, EngineKey, with_day
-from keelwatch.lake.store import Record, by_engine
-from keelwatch.lake.tables import DATA_QUALITY, FILES, PREPARED_DAYS, READINGS, SEGMENTS, WINDOWS
+from keelwatch.lake.tables import DATA_QUALITY, PREPARED_DAYS, READINGS, SEGMENTS, WINDOWS
+from keelwatch.planning.bookmark import Bookmark
+from keelwatch.planning.scope import Scope
+from keelwatch.planning.settings import preparation_hash
+from keelwatch.planning.sources import DayInputs, is_final
+from keelwatch.queries.bookmarks import Bookmarks
+from keelwatch.queries.sources import Sources, sources_of
+from keelwatch.spark.progress import reached
 from keelwatch.spark.tasks import Failed
 from keelwatch.stages.bronze import read_day
 from keelwatch.stages.frames import to_arrow
-from keelwatch.stages.maintenance.final_days import without_final_days
 from keelwatch.stages.run import Outcome, Run
-from keelwatch.stages.sources import DaySources, day_sources
-from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.engine.profile import Profile
 
-OUTPUTS = (WINDOWS, SEGMENTS, DATA_QUALITY)
+OUTPUTS = (WINDOWS, SEGMENTS, DATA_QUALITY, PREPARED_DAYS)
 _DAY = timedelta(days=1)
-_NOTHING = DaySources()
 _MOST_DAYS_PER_TASK = 32
 _MOST_WINDOWS_PER_TASK = 100_000
 
-Sources = dict[EngineKey, dict[date, DaySources]]
+
+@dataclass(frozen=True)
+class PlanJob:
+    sources: Sources
+    since: date
+    settings_hash: str
+    bookmark: Bookmark
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class Plan:
+    days: dict[date, DayInputs]
+    final: list[date]  # out of date, but their readings have expired
+    left_from: date | None  # beyond --to
+    settings_hash: str
 
 
 @dataclass(frozen=True)
 class PrepareJob:
     readings: EngineFiles
     outputs: tuple[EngineFiles, ...]
-    days: dict[date, str]  # with the digest of each one's inputs
-    announced: dict[date, dict[str, Counter[str]]]
+    days: dict[date, DayInputs]
     # An engine's first job clears all its pending days, so that no two rewrite one file.
     cleared: frozenset[date]
     profile: Profile
@@ -43,73 +61,84 @@ class PrepareJob:
     hold: timedelta | None
 
 
+@dataclass(frozen=True)
+class Prepared:
+    changes: list[Change]
+    last_at: datetime | None
+
+
 def prepare(run: Run) -> Outcome:
-    sources = day_sources(run.lake.records(FILES, run.scope.rows))
-    outcome = Outcome()
-    pending = without_final_days(run.lake, outdated_days(run, sources), outcome)
-    jobs = _jobs(run, pending, sources) if pending else []
-    count = sum(map(len, pending.values()))
-    results = run.tasks(f"preparing {count} engine-days", prepare_days, jobs)
+    bookmarks, outcome = Bookmarks(run.lake), Outcome()
+    plans = _plans(run, bookmarks, outcome)
+    jobs = _jobs(run, {engine: plan.days for engine, plan in plans.items() if plan.days})
+    sizes = [len(job.days) for job in jobs]
+    results = run.tasks(f"preparing {sum(sizes):,} engine-days", prepare_days, jobs, sizes)
+    prepared: dict[EngineKey, list[Prepared]] = defaultdict(list)
     for job, result in zip(jobs, results, strict=True):
+        engine = job.readings.engine
         if isinstance(result, Failed):
-            engine = job.readings.engine
-            outcome.fail("prepare", *engine, min(pending[engine]), result.reason)
+            outcome.fail("prepare", *engine, min(plans[engine].days), result.reason)
+        else:
+            prepared[engine].append(result)
     failed = outcome.failed_engines()
-    finished = [
-        result
-        for job, result in zip(jobs, results, strict=True)
-        if not isinstance(result, Failed) and job.readings.engine not in failed
-    ]
-    records = [record for _, days in finished for record in days]
-    if records:
-        # Until the last commit the days count as pending, whatever a later run's inputs are.
-        run.lake.put(PREPARED_DAYS, [record | {"input_hash": ""} for record in records])
-        for i, table in enumerate(OUTPUTS):
-            run.lake.commit(table, [changes[i] for changes, _ in finished])
-        run.lake.put(PREPARED_DAYS, records)
-    outcome.done = len(records)
+    _commit(run, bookmarks, {e: plan for e, plan in plans.items() if e not in failed}, prepared)
+    outcome.done = sum(len(plan.days) for engine, plan in plans.items() if engine not in failed)
     run.record_failures(["prepare"], outcome)
     return outcome
 
 
-def outdated_days(run: Run, sources: Sources) -> dict[EngineKey, dict[date, str]]:
-    """Days whose files, lead-in or settings differ from those that they were prepared with."""
-    prepared = by_engine(run.lake.records(PREPARED_DAYS, run.scope.rows))
-    pending: dict[EngineKey, dict[date, str]] = defaultdict(dict)
-    for engine in sorted(sources.keys() | prepared.keys()):
-        files, done = sources[engine], {r["day"]: r["input_hash"] for r in prepared[engine]}
-        hold = run.config.vessel(engine.vessel_id).hold
-        settings = digest(
-            run.config.profile(*engine).preparation_fingerprint(), run.config.window, hold
-        )
-        for day in filter(run.scope.reaches, sorted(files.keys() | done.keys())):
-            own, eve = files.get(day, _NOTHING), files.get(day - _DAY, _NOTHING)
-            inputs = digest(settings, own.versions, eve.versions, *own.expected)
-            if done.get(day) != inputs or run.scope.redoes(day):
-                pending[engine][day] = inputs
-    return pending
+def _plans(run: Run, bookmarks: Bookmarks, outcome: Outcome) -> dict[EngineKey, Plan]:
+    sources, jobs, plans = sources_of(run.lake), {}, {}
+    for engine, bookmark in bookmarks.prepare.items():
+        settings = preparation_hash(run.config, engine)
+        if run.scope.has(engine.vessel_id) and (since := bookmark.start(settings, run.scope)):
+            jobs[engine] = PlanJob(sources(engine, since), since, settings, bookmark, run.scope)
+    rows = sum(job.sources.files.rows for job in jobs.values())
+    results = run.errands("finding the days to prepare", plan_engine, list(jobs.values()), rows)
+    for (engine, job), plan in zip(jobs.items(), results, strict=True):
+        if isinstance(plan, Failed):
+            outcome.fail("prepare", *engine, job.since, plan.reason)
+            continue
+        plans[engine] = plan
+        if plan.final:
+            outcome.notes.append(
+                f"{engine}: {len(plan.final)} days from {plan.final[0]} to {plan.final[-1]} stay "
+                "as they were, because readings that they need have expired"
+            )
+    return plans
 
 
-def _jobs(
-    run: Run, pending: dict[EngineKey, dict[date, str]], sources: Sources
-) -> list[PrepareJob]:
-    readings = run.lake.engine_files(READINGS)
-    outputs = [run.lake.engine_files(table) for table in OUTPUTS]
+def plan_engine(job: PlanJob) -> Plan:
+    outdated = job.sources.outdated(
+        job.since, job.settings_hash, lambda day: job.scope.redoes(day) or job.bookmark.redoes(day)
+    )
+    expired, reachable = job.sources.expired_days(), list(filter(job.scope.reaches, outdated))
+    return Plan(
+        {day: outdated[day] for day in reachable if not is_final(day, expired)},
+        [day for day in reachable if is_final(day, expired)],
+        min(outdated.keys() - reachable, default=None),
+        job.settings_hash,
+    )
+
+
+def _jobs(run: Run, pending: dict[EngineKey, dict[date, DayInputs]]) -> list[PrepareJob]:
+    if not pending:
+        return []
+    readings, *outputs = map(run.lake.engine_files, (READINGS, *OUTPUTS))
     window = run.config.window
     size = max(1, min(_MOST_DAYS_PER_TASK, _MOST_WINDOWS_PER_TASK * window // _DAY))
     jobs = []
     for engine, inputs in pending.items():
-        for start in range(0, len(inputs), size):
-            days = dict(list(inputs.items())[start : start + size])
-            cleared = frozenset(() if start else inputs)
-            stored = [files(engine) for files in outputs]
+        own, first = readings(engine, min(inputs) - _DAY), min(inputs)
+        stored = [files(engine, first).around(inputs) for files in outputs]
+        for days in batched(inputs, size, strict=False):
+            is_first = days[0] == first
             jobs.append(
                 PrepareJob(
-                    readings(engine).around({*days, *(day - _DAY for day in days)}),
-                    tuple(s.around(cleared) if cleared else s.only([]) for s in stored),
-                    days,
-                    {day: sources[engine][day].announced(engine.engine_id, day) for day in days},
-                    cleared,
+                    own.around({*days, *(day - _DAY for day in days)}),
+                    tuple(files if is_first else files.only([]) for files in stored),
+                    {day: inputs[day] for day in days},
+                    frozenset(inputs if is_first else ()),
                     run.config.profile(*engine),
                     window,
                     run.config.vessel(engine.vessel_id).hold,
@@ -118,23 +147,55 @@ def _jobs(
     return jobs
 
 
-def prepare_days(job: PrepareJob) -> tuple[list[Change], list[Record]]:
+def _commit(
+    run: Run,
+    bookmarks: Bookmarks,
+    plans: dict[EngineKey, Plan],
+    prepared: dict[EngineKey, list[Prepared]],
+) -> None:
+    finished = {}
+    for engine, plan in plans.items():
+        own, first = bookmarks.prepare[engine], min(plan.days, default=None)
+        finished[engine] = replace(
+            own.finished(plan.settings_hash, plan.left_from),
+            through=max(filter(None, [own.through, *plan.days]), default=None),
+            last_at=max(
+                filter(None, [own.last_at, *(part.last_at for part in prepared[engine])]),
+                default=None,
+            ),
+        )
+        bookmarks.prepare[engine] = own.distrusting(first)
+        for later in (bookmarks.score, bookmarks.publish):
+            later[engine] = later[engine].back_to(first)
+    bookmarks.save()
+    for i, table in enumerate(OUTPUTS):
+        run.lake.commit(table, [part.changes[i] for engine in plans for part in prepared[engine]])
+    bookmarks.prepare |= finished
+    bookmarks.save()
+
+
+def prepare_days(job: PrepareJob) -> Prepared:
     from keelwatch_udfs.preparation.day import lead_in, prepare_day  # imports numba
 
-    rows: dict[Table, list[pa.Table]] = defaultdict(list)
-    records = []
+    rows: dict[str, list[pa.Table]] = defaultdict(list)
+    records, quality = [], []
     for day, inputs in job.days.items():
         times, values = read_day(job.readings, day, lead_in(job.window, job.hold))
         prepared = prepare_day(
-            day, times, values, job.profile, job.window, job.hold, job.announced[day]
+            day, times, values, job.profile, job.window, job.hold, inputs.announced
         )
-        records.append({**job.readings.engine._asdict(), "day": day, "input_hash": inputs})
+        records.append({"day": day, "input_hash": inputs.digest})
         if prepared:
-            rows[WINDOWS].append(with_day(to_arrow(prepared.windows), day))
-            rows[SEGMENTS].append(with_day(to_arrow(prepared.segments), day))
-            rows[DATA_QUALITY].append(with_day(pa.Table.from_pylist(prepared.quality), day))
+            rows[WINDOWS.name].append(with_day(to_arrow(prepared.windows), day))
+            rows[SEGMENTS.name].append(with_day(to_arrow(prepared.segments), day))
+            quality += [row | {"day": day} for row in prepared.quality]
             records[-1] |= _summary(prepared.windows, job.window)
-    return [files.replace(job.cleared, rows[files.table]) for files in job.outputs], records
+        reached(len(records) / len(job.days))
+    rows[DATA_QUALITY.name].append(DATA_QUALITY.from_records(quality))
+    ledger = PREPARED_DAYS.from_records(records)
+    rows[PREPARED_DAYS.name].append(ledger)
+    changes = [files.replace(job.cleared, rows[files.table.name]) for files in job.outputs]
+    return Prepared(changes, pc.max(ledger["last_at"]).as_py())
 
 
 def _summary(windows: dict[str, np.ndarray], window: timedelta) -> Record:

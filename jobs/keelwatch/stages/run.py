@@ -1,6 +1,8 @@
 """What every stage works with: the lake, the config, the slice asked for, and Spark."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING
@@ -8,44 +10,23 @@ from typing import TYPE_CHECKING
 import pyarrow.compute as pc
 
 from keelwatch.config.fleet import Config
+from keelwatch.config.location import Location
 from keelwatch.lake.engine_files import EngineKey
-from keelwatch.lake.store import Lake, Record, of_vessels
-from keelwatch.lake.tables import FAILURES, WINDOWS
-from keelwatch.spark.scan import scan
-from keelwatch.spark.session import start_spark
-from keelwatch.spark.tasks import Failed, Job, Reader, Result, apply_to_windows, run_tasks
-from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch.lake.store import Lake, Record
+from keelwatch.lake.tables import FAILURES
+from keelwatch.planning.scope import Scope
+from keelwatch.spark.progress import watching
+from keelwatch.spark.session import is_spark_running, start_spark
+from keelwatch.spark.tasks import Failed, OfEngine, apply_by_engine, attempt, run_tasks
 
 if TYPE_CHECKING:
-    import pandas as pd
     from pyspark.sql import SparkSession
 
-
-@dataclass(frozen=True)
-class Scope:
-    """`first` redoes finished days from there on; `last` leaves later days for another run."""
-
-    vessels: tuple[str, ...] = ()
-    first: date | None = None
-    last: date | None = None
-
-    def __post_init__(self) -> None:
-        if self.first and self.last and self.first > self.last:
-            raise KeelwatchError(f"--from {self.first} is after --to {self.last}. Swap them.")
-
-    def has(self, vessel_id: str) -> bool:
-        return not self.vessels or vessel_id in self.vessels
-
-    def reaches(self, day: date) -> bool:
-        return self.last is None or day <= self.last
-
-    def redoes(self, day: date) -> bool:
-        return self.first is not None and self.first <= day and self.reaches(day)
-
-    @property
-    def rows(self) -> pc.Expression:
-        """Selects the scope's vessels in any table."""
-        return of_vessels(self.vessels)
+# Bookkeeping stays on the driver up to so many jobs and ledger rows. Fewer jobs are worth
+# sending once Spark has started.
+_MOST_ERRANDS, _MOST_ERRANDS_BESIDE_SPARK, _MOST_ERRAND_ROWS = 200, 16, 50_000
+# Reading Parquet and waiting for an object store both release the interpreter's lock.
+_THREADS = 3
 
 
 @dataclass
@@ -75,43 +56,54 @@ class Outcome:
 class Run:
     lake: Lake
     config: Config
-    scope: Scope = Scope()
-    # Told what the run is busy with, for a progress display.
+    scope: Scope = field(default_factory=Scope)
+    # For a progress display: told what the run is busy with, and then the share that is done.
     announce: Callable[[str], None] = lambda activity: None
+    advance: Callable[[float], None] = lambda share: None
 
-    @property
-    def spark(self) -> SparkSession:
-        """Started on first use, so that a run with nothing to do needs no JVM."""
-        return start_spark(self.config.spark, self.announce)
-
-    def tasks(
-        self, activity: str, work: Callable[[Job], Result], jobs: Sequence[Job]
-    ) -> list[Result | Failed]:
-        if not jobs:
-            return []
-        spark = self.spark
-        self.announce(activity)
-        return run_tasks(spark, work, jobs)
-
-    def on_windows(
+    def tasks[Job, Result](
         self,
         activity: str,
-        work: Callable[[Reader, pd.DataFrame], Result],
-        jobs: Sequence[Reader],
+        work: Callable[[Job], Result],
+        jobs: Sequence[Job],
+        sizes: Sequence[float] | None = None,
     ) -> list[Result | Failed]:
+        """On executors. `sizes` tell how the jobs compare, in any unit."""
         if not jobs:
             return []
-        from delta.tables import DeltaTable
+        sizes = sizes or [1] * len(jobs)
+        with self._busy(activity, sum(sizes)) as (spark, meters):
+            return run_tasks(spark, work, jobs, sizes, meters)
 
-        spark = self.spark
+    def engine_tasks[Job: OfEngine, Result](
+        self,
+        activity: str,
+        work: Callable[[Job], Result],
+        jobs: Sequence[Job],
+        sizes: Sequence[float],
+    ) -> list[Result | Failed]:
+        with self._busy(activity, sum(sizes)) as (spark, meters):
+            return apply_by_engine(spark, work, jobs, sizes, meters)
+
+    def errands[Job, Result](
+        self, activity: str, work: Callable[[Job], Result], jobs: Sequence[Job], rows: int = 0
+    ) -> list[Result | Failed]:
+        """Light jobs, which read so many rows of ledgers. A few need no JVM."""
+        most = _MOST_ERRANDS_BESIDE_SPARK if is_spark_running() else _MOST_ERRANDS
+        if len(jobs) > most or rows > _MOST_ERRAND_ROWS:
+            return self.tasks(activity, work, jobs)
+        with ThreadPoolExecutor(_THREADS) as pool:
+            return list(pool.map(lambda job: attempt(work, job), jobs))
+
+    @contextmanager
+    def _busy(self, activity: str, total: float) -> Iterator[tuple[SparkSession, Location]]:
+        """Spark starts on first use, so that a run with nothing to do needs no JVM."""
+        spark = start_spark(self.config.spark, self.announce)
         self.announce(activity)
-        if self.lake.root.is_local:
-            windows = DeltaTable.forPath(spark, str(self.lake.root / WINDOWS.name)).toDF()
-        else:
-            windows = scan(spark, self.lake, WINDOWS, [span for job in jobs for span in job.spans])
-        return apply_to_windows(spark, windows, work, jobs)
+        with watching(self.lake.root / ".progress", total, self.advance) as meters:
+            yield spark, meters
 
     def record_failures(self, stages: list[str], outcome: Outcome) -> None:
         unique = {(f["stage"], f["vessel_id"], f["subject"]): f for f in reversed(outcome.failures)}
         stale = pc.field("stage").isin(stages) & self.scope.rows
-        self.lake.put(FAILURES, list(unique.values()), remove=stale)
+        self.lake.rewrite(FAILURES, list(unique.values()), remove=stale)

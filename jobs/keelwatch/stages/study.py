@@ -5,12 +5,12 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, EngineFiles
-from keelwatch.lake.store import Record
 from keelwatch.lake.tables import READINGS, STUDY
+from keelwatch.queries.ledgers import days_in_span
 from keelwatch.spark.tasks import Failed
 from keelwatch.stages.bronze import read_day
-from keelwatch.stages.history import days_in_span
 from keelwatch.stages.run import Outcome, Run
 from keelwatch_udfs.engine.digests import seed_for
 from keelwatch_udfs.engine.errors import KeelwatchError

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from keelwatch.lake.engine_files import Change, EngineFiles, EngineKey, days_between
 from keelwatch.lake.tables import SURVEY_PATTERNS, SURVEY_SCORES, SURVEYS, WINDOWS
+from keelwatch.queries.ledgers import days_in_span
 from keelwatch.spark.tasks import Failed
 from keelwatch.stages.frames import to_arrow
-from keelwatch.stages.history import days_in_span
 from keelwatch.stages.run import Outcome, Run
 from keelwatch_udfs.engine.digests import digest, seed_for
 from keelwatch_udfs.engine.errors import KeelwatchError

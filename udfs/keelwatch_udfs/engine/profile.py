@@ -1,5 +1,6 @@
 """A kind of engine: which channels it has, and when it counts as under way."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Literal, Self
@@ -92,10 +93,15 @@ class Profile(Settings):
         base = ch.FAMILIES.get(name) or Channel(name, name.replace("_", " "))
         return self.channels.get(name, ChannelSettings()).applied_to(base)
 
+    def choices(self, exclude: Iterable[str] = ()) -> dict[str, Any]:
+        implied = {n for n, value in _DEFAULTS[self.kind].items() if getattr(self, n) == value}
+        unused = () if self.channels else ("channels",)
+        return {"kind": self.kind} | super().choices({*exclude, *implied, *unused})
+
     def preparation_fingerprint(self) -> str:
         """Changes when the same readings would give other windows."""
         ranges = {name: channel.range for name, channel in self.channels.items()}
-        return digest(self.model_dump_json(exclude={"channels", "settling"}), ranges)
+        return digest(self.choices({"channels", "settling"}), ranges)
 
     def known(self, names: list[str]) -> list[Channel]:
         return [channel for name in sorted(names) if (channel := self.channel(name))]
@@ -106,4 +112,5 @@ class Profile(Settings):
         for name, change in changes.items():
             own = change.model_dump(exclude_none=True)
             merged[name] = merged.get(name, ChannelSettings()).model_copy(update=own)
-        return self.model_validate({**dict(self), "channels": merged})
+        chosen = {name: getattr(self, name) for name in self.model_fields_set}
+        return self.model_validate(chosen | {"channels": merged})

@@ -1,6 +1,7 @@
 """The base of every block of settings, and the field types that they share."""
 
 import re
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Annotated, Any
 
@@ -36,6 +37,10 @@ class Settings(BaseModel):
             return {} if given is None else given
         empty = {name for name, field in cls.model_fields.items() if field.default == {}}
         return {k: v for k, v in given.items() if v is not None or k not in empty}
+
+    def choices(self, exclude: Iterable[str] = ()) -> dict[str, Any]:
+        """What the user wrote. Digests of this survive a release that changes a default."""
+        return self.model_dump(mode="json", exclude_unset=True, exclude=set(exclude))
 
     def fingerprint(self) -> str:
         return digest(self.model_dump_json())

@@ -19,7 +19,7 @@ READINGS = Table(
         Column("unmapped", pa.map_(TEXT, NUMBER), "Numbers of tags that no channel claims, by tag"),
         Column("unmapped_text", pa.map_(TEXT, TEXT), "Cells that held text, by tag"),
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
     describe_extra=describe,
 )
 
@@ -66,4 +66,5 @@ FILES = Table(
         Column("unmapped_tags", pa.list_(TEXT), "Its tags that no channel claims"),
         Column("config_hash", TEXT, "Digest of the settings that it was read with"),
     ),
+    partition=("vessel_id",),
 )

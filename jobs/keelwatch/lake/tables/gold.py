@@ -23,7 +23,7 @@ SCORES = Table(
         CONTRIBUTIONS,
         MODEL_ID,
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )
 
 RESIDUALS = Table(
@@ -46,7 +46,7 @@ RESIDUALS = Table(
         Column("forecast_is_flagged", FLAG, "Whether that EWMA is beyond its limit"),
         MODEL_ID,
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )
 
 PATTERN_COLUMNS = (
@@ -62,7 +62,7 @@ PATTERNS = Table(
     "K-means clusters of each model's training anomalies; `day` is the model's first day",
     (*ENGINE_KEY, "model_id", "cluster"),
     (*ENGINE_DAY, MODEL_ID, *PATTERN_COLUMNS),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )
 
 _ALERT = (
@@ -90,6 +90,7 @@ ALERT_DAYS = Table(
     "Each alert as it stood at the end of each day with data on which it was open",
     ("alert_id", "day"),
     (*_ALERT, DAY),
+    partition=ENGINE_KEY,
 )
 
 ALERTS = Table(
@@ -97,6 +98,7 @@ ALERTS = Table(
     "One row for each episode of a fault, as it stands now",
     ("alert_id",),
     (*_ALERT, Column("verdict", TEXT, "confirmed, dismissed, or null if nobody has said")),
+    partition=ENGINE_KEY,
 )
 
 VESSEL_DAYS = Table(
@@ -114,4 +116,5 @@ VESSEL_DAYS = Table(
         Column("open_alerts", COUNT, "Alerts open during the day, other than dismissed ones"),
         MODEL_ID,
     ),
+    partition=ENGINE_KEY,
 )

@@ -25,7 +25,7 @@ REGISTRY = Table(
         Column("spec", TEXT, "The model's structure, as JSON"),
         Column("arrays", BYTES, "Its numbers, as an npz file without pickle"),
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )
 
 LINEAGE = Table(
@@ -39,6 +39,7 @@ LINEAGE = Table(
         Column("is_accepted", FLAG, "Whether it took over"),
         Column("reason", TEXT, "Why it took over, or did not"),
     ),
+    partition=ENGINE_KEY,
 )
 
 STATE = Table(
@@ -50,5 +51,5 @@ STATE = Table(
         Column("spec", TEXT, "The state's structure, as JSON"),
         Column("arrays", BYTES, "Its numbers, as an npz file without pickle"),
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )

@@ -3,7 +3,7 @@
 from keelwatch.lake.declaration import COUNT, DATE, ENGINE_KEY, NUMBER, TEXT, TIME, Column, Table
 from keelwatch.lake.tables.common import ENGINE, ENGINE_DAY, MODEL_ID, VESSEL
 
-_INPUT_HASH = Column("input_hash", TEXT, "Digest of what the day was made from; empty if pending")
+_INPUT_HASH = Column("input_hash", TEXT, "Digest of what the day was made from")
 
 PREPARED_DAYS = Table(
     "ops/prepared_days",
@@ -21,6 +21,7 @@ PREPARED_DAYS = Table(
         Column("under_way_hours", NUMBER, "Hours under way"),
         Column("coverage", NUMBER, "Share of the day with valid values, averaged over channels"),
     ),
+    partition=ENGINE_KEY,
 )
 
 EXPIRED_DAYS = Table(
@@ -28,6 +29,7 @@ EXPIRED_DAYS = Table(
     "The days whose second-level readings maintenance has removed. Their silver is final",
     (*ENGINE_KEY, "day"),
     ENGINE_DAY,
+    partition=ENGINE_KEY,
 )
 
 SCORED_DAYS = Table(
@@ -42,6 +44,22 @@ SCORED_DAYS = Table(
         Column("monitored_hours", NUMBER, "Those in which the model could judge the engine"),
         Column("unfamiliar_hours", NUMBER, "Those at loads far from anything the model has seen"),
         MODEL_ID,
+    ),
+    partition=ENGINE_KEY,
+)
+
+BOOKMARKS = Table(
+    "ops/bookmarks",
+    "Where each stage stands with each engine, so that a night reads no history",
+    ("stage", *ENGINE_KEY),
+    (
+        Column("stage", TEXT, "prepare, score or publish"),
+        *ENGINE,
+        Column("pending_from", DATE, "The first day that may be out of date; null if none is"),
+        Column("redo_from", DATE, "Days from here on are redone, whatever the ledger says"),
+        Column("settings_hash", TEXT, "Digest of the settings and events that it last ran with"),
+        Column("through", DATE, "The last day prepared, or the last that is owed a status"),
+        Column("last_at", TIME, "End of the last window prepared"),
     ),
 )
 
@@ -91,6 +109,7 @@ NOTIFICATIONS = Table(
         Column("severity", TEXT, "The highest that the recipient has been told of"),
         Column("sent_at", TIME, "When that was"),
     ),
+    partition=ENGINE_KEY,
 )
 
 EVENTS = Table(

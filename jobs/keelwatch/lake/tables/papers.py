@@ -37,7 +37,7 @@ SURVEYS = Table(
         Column("lof_neighbours", pa.list_(COUNT), "The k of each single LOF, ascending"),
         Column("lof_agreement", pa.list_(NUMBER), "Share of the anomalies that it also flags"),
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )
 
 SURVEY_SCORES = Table(
@@ -59,7 +59,7 @@ SURVEY_SCORES = Table(
         Column("latitude_deg", NUMBER, "Mean latitude"),
         Column("longitude_deg", NUMBER, "Mean longitude"),
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )
 
 SURVEY_PATTERNS = Table(
@@ -74,7 +74,7 @@ SURVEY_PATTERNS = Table(
         Column("engine_speed_rpm", NUMBER, "Mean engine speed of its anomalies"),
         Column("near_speed_change", NUMBER, "Share of them within an hour of a change of speed"),
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )
 
 STUDY = Table(
@@ -94,5 +94,5 @@ STUDY = Table(
         Column("mse", NUMBER, "Mean squared error"),
         Column("mape_pct", NUMBER, "Mean absolute error, as a percentage of the value"),
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )

@@ -18,7 +18,7 @@ WINDOWS = Table(
         Column("acceleration_kn_per_min", NUMBER, "Change of ground speed"),
         Column("coverage", NUMBER, "Share of the window with valid values, averaged over channels"),
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
     describe_extra=describe_statistic,
 )
 
@@ -33,7 +33,7 @@ SEGMENTS = Table(
         _STATE,
         Column("mean_speed_kn", NUMBER, "Mean ground speed"),
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )
 
 DATA_QUALITY = Table(
@@ -53,5 +53,5 @@ DATA_QUALITY = Table(
         Column("grade", TEXT, "good, fair, poor or missing"),
         Column("finding", TEXT, "What is wrong, in words; null if the grade is good"),
     ),
-    by_engine=True,
+    partition=ENGINE_KEY,
 )

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from keelwatch.config.fleet import Config
 from keelwatch.config.location import Location
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch.reading.channel_lists import may_be_channel_list
 from keelwatch.reading.file import FileReader
 from keelwatch.reading.limits import check_file_size

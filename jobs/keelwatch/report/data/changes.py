@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch_udfs.alerting.episodes import SEVERITIES
 
 

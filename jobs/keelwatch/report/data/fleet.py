@@ -1,22 +1,20 @@
-"""What the lake's small tables say about the fleet over the report's span."""
+"""What an engine's ledgers say about it over the report's span."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from keelwatch.config.fleet import Config
-from keelwatch.lake.declaration import ENGINE_KEY
+from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import EngineKey
-from keelwatch.lake.store import Lake, Record, by_engine
-from keelwatch.lake.tables import ALERT_DAYS, ALERTS, EVENTS, LINEAGE, VESSEL_DAYS
-from keelwatch.queries.overview import engine_statuses, is_open
+from keelwatch.lake.tables import ALERT_DAYS, ALERTS, LINEAGE, VESSEL_DAYS
+from keelwatch.planning.scope import Scope
+from keelwatch.queries.overview import is_open
 from keelwatch.report.data.changes import Change, changes_in
-from keelwatch.report.span import RECENT_DAYS, Span, charted_days
+from keelwatch.report.data.sources import Sources
+from keelwatch.report.span import RECENT_DAYS, Span
 from keelwatch.report.words import STATUSES
-from keelwatch.stages.run import Scope
-from keelwatch_udfs.alerting.episodes import SEVERITIES
+from keelwatch_udfs.alerting.severity import SEVERITIES
 from keelwatch_udfs.engine.profile import Profile
 
 
@@ -47,64 +45,59 @@ class Engine:
 class Fleet:
     span: Span
     engines: list[Engine]  # in order of need
-    alert_owners: dict[str, str]  # the ship of every alert there has been
 
 
-def load_fleet(lake: Lake, config: Config, scope: Scope) -> Fleet:
-    known = lake.dataset(VESSEL_DAYS).to_table([*ENGINE_KEY, "day"])
-    span = _span(known["day"], scope)
-    beginnings = by_engine(known.group_by(list(ENGINE_KEY)).aggregate([("day", "min")]).to_pylist())
-    in_span = (pc.field("day") >= span.first) & (pc.field("day") <= span.last)
-    days = by_engine(lake.records(VESSEL_DAYS, in_span))
-    standing = {alert["alert_id"]: alert for alert in lake.records(ALERTS)}
-    snapshots = by_engine(_snapshots(lake, standing, span))
-    models, events = by_engine(lake.records(LINEAGE)), by_engine(lake.records(EVENTS))
-    engines = []
-    for status in engine_statuses(lake, last=scope.last):
-        key, heard = EngineKey(status["vessel_id"], status["engine_id"]), status["last_data"]
-        # A silent engine's charts show the last that was heard of it.
-        recent = Span.ending(heard or span.last, charted_days(config.window))
-        recent = Span(
-            min(max(recent.first, beginnings[key][0]["day_min"]), recent.last), recent.last
-        )
-        engines.append(
-            Engine(
-                key,
-                config.profile(*key),
-                span if scope.first else recent,
-                {name: status[name] for name in ("day", "status", "reason")},
-                heard,
-                days[key],
-                _as_they_stood(snapshots[key], standing),
-                changes_in(snapshots[key]),
-                [model for model in models[key] if model["valid_from"].date() <= span.last],
-                sorted(events[key], key=lambda event: event["recorded_at"]),
-            )
-        )
-    owners = {alert_id: alert["vessel_id"] for alert_id, alert in standing.items()}
-    return Fleet(span, sorted(engines, key=_need), owners)
+@dataclass(frozen=True)
+class Showing:
+    """What is to be shown of an engine, beyond its tables."""
+
+    span: Span  # the fleet's
+    scope: Scope
+    charted_days: int
+    profile: Profile
+    events: list[Record]
 
 
-def _span(days: pa.ChunkedArray, scope: Scope) -> Span:
+def fleet_span(earliest: date | None, latest: date | None, scope: Scope) -> Span:
     """The span asked for, or the recent one, within the days that the lake knows."""
     today = datetime.now(UTC).date()
-    earliest, latest = (known or today for known in pc.min_max(days).as_py().values())
+    earliest, latest = earliest or today, latest or today
     # One ship's wrong clock must not carry the whole report into the future.
     last = min(latest, scope.last or max(today, earliest))
     first = scope.first or Span.ending(last, RECENT_DAYS).first
     return Span(min(max(first, earliest), last), last)
 
 
-def _snapshots(lake: Lake, standing: dict[str, Record], span: Span) -> list[Record]:
-    wanted = [
-        alert_id
-        for alert_id, alert in standing.items()
+def load_engine(sources: Sources, showing: Showing) -> Engine | None:
+    span, stored, day = showing.span, sources.files(VESSEL_DAYS), pc.field("day")
+    statuses = stored.read().filter(day <= (showing.scope.last or date.max)).sort_by("day")
+    if not len(statuses):
+        return None
+    heard = pc.max(statuses.filter(pc.field("coverage") > 0)["day"]).as_py()
+    # A silent engine's charts show the last that was heard of it.
+    recent = Span.ending(heard or span.last, showing.charted_days)
+    recent = Span(min(max(recent.first, statuses["day"][0].as_py()), recent.last), recent.last)
+    standing = {
+        alert["alert_id"]: alert
+        for alert in sources.files(ALERTS).records()
         if alert["ended_at"] is None or alert["ended_at"].date() >= span.first
-    ]
-    if not wanted:
-        return []
-    return lake.records(
-        ALERT_DAYS, pc.field("alert_id").isin(wanted) & (pc.field("day") <= span.last)
+    }
+    snapshots = []
+    if standing:
+        shown = pc.field("alert_id").isin(list(standing)) & (day <= span.last)
+        alert_days = sources.files(ALERT_DAYS)
+        snapshots = alert_days.records(alert_days.read().filter(shown))
+    return Engine(
+        stored.engine,
+        showing.profile,
+        span if showing.scope.first else recent,
+        statuses.select(["day", "status", "reason"]).slice(len(statuses) - 1).to_pylist()[0],
+        heard,
+        stored.records(statuses.filter((day >= span.first) & (day <= span.last))),
+        _as_they_stood(snapshots, standing),
+        changes_in(snapshots),
+        [m for m in sources.files(LINEAGE).records() if m["valid_from"].date() <= span.last],
+        showing.events,
     )
 
 
@@ -119,7 +112,7 @@ def _weight(alert: Record) -> int:
     return SEVERITIES.index(alert["severity"]) + 1
 
 
-def _need(engine: Engine) -> tuple[int, int, int, EngineKey]:
+def need(engine: Engine) -> tuple[int, int, int, EngineKey]:
     """The overview's order, but by the alerts as they stood on the span's last day."""
     worst = max(map(_weight, engine.open_alerts), default=0)
     status = list(STATUSES).index(engine.latest["status"])

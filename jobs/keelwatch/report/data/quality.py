@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch_udfs.preparation.quality import GRADES
 
 

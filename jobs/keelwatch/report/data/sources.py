@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 
 from keelwatch.lake import tables
 from keelwatch.lake.declaration import TIME, Table
-from keelwatch.lake.engine_files import EngineFiles, EngineKey
-from keelwatch.lake.store import Lake, Record
+from keelwatch.lake.engine_files import EngineFiles
+from keelwatch.lake.store import Record
 from keelwatch.report.span import Span
 
 _BATCH_ROWS = 250_000
@@ -19,6 +19,7 @@ TABLES = (
     *(tables.WINDOWS, tables.SEGMENTS, tables.DATA_QUALITY),
     *(tables.SCORES, tables.RESIDUALS, tables.PATTERNS),
     *(tables.SURVEYS, tables.SURVEY_SCORES, tables.SURVEY_PATTERNS, tables.STUDY),
+    *(tables.VESSEL_DAYS, tables.ALERTS, tables.ALERT_DAYS, tables.LINEAGE),
 )
 
 
@@ -77,14 +78,17 @@ class Slice:
         return rows if pc.all(inside).as_py() else rows.filter(inside)
 
 
+@dataclass(frozen=True)
 class Sources:
-    """One snapshot of every table that the pages draw on."""
+    """One engine's files in every table that the pages draw on."""
 
-    def __init__(self, lake: Lake) -> None:
-        self._snapshots = {table.name: lake.engine_files(table) for table in TABLES}
+    stored: dict[str, EngineFiles]
 
-    def slice(self, table: Table, engine: EngineKey, span: Span | None = None) -> Slice:
-        source = self._snapshots[table.name](engine)
+    def files(self, table: Table) -> EngineFiles:
+        return self.stored[table.name]
+
+    def slice(self, table: Table, span: Span | None = None) -> Slice:
+        source = self.files(table)
         touched = (f for f in source.files if not span or span.overlaps(f.first_day, f.last_day))
         return Slice(source.only(touched), span)
 

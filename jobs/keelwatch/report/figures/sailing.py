@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch.report.data.voyage import Voyage
 from keelwatch.report.figures import figure as fg
 from keelwatch.report.figures.figure import Figure, Spec

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch.report.data.series import Series
 from keelwatch.report.figures import figure as fg
 from keelwatch.report.figures.figure import Figure, Spec

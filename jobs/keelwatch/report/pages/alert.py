@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from keelwatch.config.location import Location
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch.lake.tables import RESIDUALS, SCORES, WINDOWS
 from keelwatch.report.assets import edition
 from keelwatch.report.data.fleet import Engine
@@ -35,7 +35,7 @@ _LEAST_TREND_ROWS, _TREND_FACTOR = 12, 1.2
 
 def alert_page(engine: Engine, alert: Record, sources: Sources, lake: Location) -> Page:
     span = _span(engine, alert)
-    slices = [sources.slice(table, engine.key, span) for table in (RESIDUALS, WINDOWS, SCORES)]
+    slices = [sources.slice(table, span) for table in (RESIDUALS, WINDOWS, SCORES)]
     notes = [e for e in engine.events if e["alert_id"] == alert["alert_id"]]
     changes = [change for change in engine.changes if change.alert_id == alert["alert_id"]]
     facts = {"alert": alert, "notes": notes, "changes": changes, "commands": _commands(alert, lake)}

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import partial
 
 from keelwatch.lake import tables
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch.report.assets import edition
 from keelwatch.report.data.fleet import Engine
 from keelwatch.report.data.quality import quality_by_channel
@@ -39,8 +39,8 @@ _MOST_CHARTS, _MOST_BUCKETS, _BUCKETS_IN_ALL = 80, 180, 7200
 
 
 def engine_page(engine: Engine, sources: Sources) -> Page:
-    slices = {table.name: sources.slice(table, engine.key, engine.span) for table in _IN_SPAN}
-    slices |= {table.name: sources.slice(table, engine.key) for table in _WHOLE}
+    slices = {table.name: sources.slice(table, engine.span) for table in _IN_SPAN}
+    slices |= {table.name: sources.slice(table) for table in _WHOLE}
     fingerprint = digest(edition(), engine, [source.version for source in slices.values()])
     return Page(engine_path(engine.key), fingerprint, partial(_render, engine, slices))
 

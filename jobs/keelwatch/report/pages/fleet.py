@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch.report.data.changes import Change
 from keelwatch.report.data.fleet import Engine, Fleet
 from keelwatch.report.folder import INDEX, Page

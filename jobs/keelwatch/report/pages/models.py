@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
 
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch.report.data.fleet import Engine
 from keelwatch.report.data.signals import Signal
 from keelwatch.report.figures.comparison import comparison_figure

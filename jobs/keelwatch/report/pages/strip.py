@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch.report.span import Span
 from keelwatch.report.words import STATUSES, period
 

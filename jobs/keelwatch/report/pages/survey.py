@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from keelwatch.lake.store import Record
+from keelwatch.lake.declaration import Record
 from keelwatch.lake.tables import SURVEY_PATTERNS, SURVEY_SCORES, SURVEYS
 from keelwatch.report.data.sources import Slice
 from keelwatch.report.data.voyage import read_scores, voyage_of

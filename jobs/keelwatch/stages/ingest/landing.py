@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from pyarrow.fs import FileInfo
+
 from keelwatch.config.checks import suggestion
 from keelwatch.config.location import Location
+from keelwatch.planning.scope import Scope
 from keelwatch.reading.packing import is_ignored
-from keelwatch.stages.run import Scope
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 
@@ -19,13 +21,6 @@ class LandedFile:
     modified_at: datetime
 
 
-@dataclass(frozen=True)
-class Landing:
-    vessels: list[str]
-    files: list[LandedFile]
-    strays: list[str]  # files in no ship's folder
-
-
 def check_landing(root: Location, lake: Location) -> None:
     if not root.exists() or root.info().is_file:
         raise KeelwatchError(f"The landing folder {root} does not exist. Check --landing.")
@@ -33,7 +28,8 @@ def check_landing(root: Location, lake: Location) -> None:
         raise KeelwatchError(f"The lake {lake} is inside the landing folder. Put it elsewhere.")
 
 
-def list_landing(root: Location, scope: Scope) -> Landing:
+def list_vessels(root: Location, scope: Scope) -> tuple[list[str], list[str]]:
+    """The ships in scope, and the files that are in no ship's folder."""
     top = {name: info for name, info in root.entries().items() if not is_ignored(name)}
     strays = sorted(name for name, info in top.items() if info.is_file)
     vessels = sorted(top.keys() - strays)
@@ -45,10 +41,10 @@ def list_landing(root: Location, scope: Scope) -> Landing:
     if unknown := sorted(set(scope.vessels) - set(vessels)):
         hint = suggestion(unknown[0], vessels)
         raise KeelwatchError(f"{root} has no folder for the vessel {unknown[0]!r}. {hint}")
-    files = [
-        LandedFile(vessel_id, path, root / vessel_id / path, info.size, info.mtime)
-        for vessel_id in filter(scope.has, vessels)
-        for path, info in sorted((root / vessel_id).entries(recursive=True).items())
-        if info.is_file and not is_ignored(path)
-    ]
-    return Landing(list(filter(scope.has, vessels)), files, [] if scope.vessels else strays)
+    return list(filter(scope.has, vessels)), [] if scope.vessels else strays
+
+
+def list_files(folder: Location) -> dict[str, FileInfo]:
+    """One ship's, by path."""
+    entries = folder.entries(recursive=True).items()
+    return {path: info for path, info in entries if info.is_file and not is_ignored(path)}

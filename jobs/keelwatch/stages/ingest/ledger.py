@@ -1,27 +1,84 @@
-"""The driver's bookkeeping for one ship: what each parsed file adds and what it replaces."""
+"""The task that enters one ship's parsed files in its ledger: what each adds and replaces."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import product
+from functools import cached_property
 
-from keelwatch.lake.engine_files import DataFile, EngineKey
-from keelwatch.lake.store import Record
+import pyarrow.compute as pc
+
+from keelwatch.config.location import Location
+from keelwatch.lake.declaration import Record
+from keelwatch.lake.engine_files import Change, DataFile, EngineFiles, EngineKey
+from keelwatch.planning.sources import engine_days
+from keelwatch.queries.sources import files_between
+from keelwatch.stages.ingest.landing import list_files
 from keelwatch.stages.ingest.merge import ALWAYS
 from keelwatch.stages.ingest.parse import Parsed
 
 _READ_ALIKE = ("status", "channels", "unmapped_tags", "config_hash")
 
 
-def engine_days(record: Record) -> Iterator[tuple[EngineKey, date]]:
-    """Where a file may have rows."""
-    for engine_id, day in product(record.get("engine_ids") or (), record.get("days") or ()):
-        yield EngineKey(record["vessel_id"], engine_id), day
+@dataclass(frozen=True)
+class EntryJob:
+    folder: Location
+    ledger: EngineFiles
+    parsed: dict[str, Parsed]  # by path, in the order of their landing
+    remapped_to: str | None  # the digest of the ship's settings, if they have changed
+
+
+@dataclass(frozen=True)
+class Entered:
+    change: Change
+    fragments: dict[EngineKey, dict[date, list[DataFile]]]  # new rows, for each day that changes
+    withdrawn: dict[str, tuple[datetime, datetime]]
+    precedence: dict[date, dict[str, int]]  # each day's files, ranked: the last to land wins
+    changed_from: dict[EngineKey, date]
+    rejected: dict[str, str]
+    out_of_reach: int
+
+
+def enter(job: EntryJob) -> Entered:
+    rows = job.ledger.read()
+    hashes = [parsed.record.get("content_hash", "") for parsed in job.parsed.values()]
+    is_related = pc.field("path").isin(list(job.parsed)) | pc.field("content_hash").isin(hashes)
+    known = job.ledger.records(rows if job.remapped_to else rows.filter(is_related))
+    ledger = VesselLedger(known, job.folder)
+    for parsed in job.parsed.values():
+        ledger.take(parsed)
+
+    changed = [ledger.records[file_id] for file_id in sorted(ledger.changed)]
+    changed_from: dict[EngineKey, date] = {}
+    for record in [*changed, *(old for old in known if old["file_id"] in ledger.changed)]:
+        for engine, day in engine_days(record):
+            changed_from[engine] = min(day, changed_from.get(engine, day))
+    days = {day for fragments in ledger.fragments.values() for day in fragments}
+    others = job.ledger.records(files_between(rows, min(days), max(days))) if days else []
+    current = filter(None, map(ledger.current, job.parsed))
+    return Entered(
+        job.ledger.put(changed),
+        dict(ledger.fragments),
+        ledger.withdrawn,
+        _precedence({record["file_id"]: record for record in others} | ledger.records, days),
+        changed_from,
+        {record["path"]: record["reason"] for record in current if record["status"] == "rejected"},
+        ledger.out_of_reach(job.remapped_to) if job.remapped_to else 0,
+    )
+
+
+def _precedence(records: dict[str, Record], days: set[date]) -> dict[date, dict[str, int]]:
+    ranks: dict[date, dict[str, int]] = {day: {} for day in days}
+    ordered = sorted(records.values(), key=lambda r: (r["landed_at"], r["path"], r["file_id"]))
+    for rank, record in enumerate(ordered):
+        for day in days.intersection(record.get("days") or ()):
+            ranks[day][record["file_id"]] = rank
+    return ranks
 
 
 class VesselLedger:
-    def __init__(self, records: list[Record], landed: set[str]) -> None:
-        self._landed = landed  # the paths now in the ship's folder
+    def __init__(self, records: list[Record], folder: Location) -> None:
+        """`records` has at least those that share a path or a content with the files to take."""
+        self._folder = folder
         self.records = {record["file_id"]: record for record in records}
         self.changed: set[str] = set()
         self.withdrawn: dict[str, tuple[datetime, datetime]] = {}
@@ -31,6 +88,10 @@ class VesselLedger:
         for record in records:
             self._index(record)
 
+    @cached_property
+    def _landed(self) -> set[str]:
+        return set(list_files(self._folder))
+
     def _index(self, record: Record) -> None:
         self._versions[record["path"]].append(record["file_id"])
         self._copies[record["content_hash"]].append(record["file_id"])
@@ -38,12 +99,6 @@ class VesselLedger:
     def current(self, path: str) -> Record | None:
         versions = (self.records[file_id] for file_id in self._versions.get(path, ()))
         return next((record for record in versions if record["replaced_by"] is None), None)
-
-    def precedence(self, days: set[date]) -> dict[str, int]:
-        """The files with rows on these days, ranked: the one that landed last wins."""
-        touching = [r for r in self.records.values() if days.intersection(r.get("days") or ())]
-        touching.sort(key=lambda record: (record["landed_at"], record["path"], record["file_id"]))
-        return {record["file_id"]: rank for rank, record in enumerate(touching)}
 
     def take(self, parsed: Parsed) -> None:
         new, file_id = parsed.record, parsed.record["file_id"]
@@ -92,8 +147,8 @@ class VesselLedger:
     def _supersede_moved_copies(self, new: Record) -> None:
         """A file renamed earlier left its rows under the old name, read with the old settings."""
         for other in (self.records[i] for i in self._copies[new["content_hash"]]):
-            is_moved = other["path"] not in self._landed and other["replaced_by"] is None
-            if is_moved and other["config_hash"] != new["config_hash"]:
+            is_stale = other["replaced_by"] is None and other["config_hash"] != new["config_hash"]
+            if is_stale and other["path"] not in self._landed:
                 self._set(other["file_id"], {"replaced_by": new["file_id"]})
                 self._withdraw(other, ALWAYS)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from keelwatch.config.location import Location
+from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import DataFile, EngineFiles, EngineKey, with_day
-from keelwatch.lake.store import Record
 from keelwatch.lake.tables import READINGS
 from keelwatch.reading import readings
 from keelwatch.reading.file import FileReader

@@ -5,112 +5,123 @@ from contextlib import suppress
 from datetime import date
 
 from keelwatch.config.location import Location
-from keelwatch.lake.engine_files import Change, DataFile, EngineFiles
-from keelwatch.lake.store import Record
+from keelwatch.lake.engine_files import Change, EngineFiles, EngineKey
+from keelwatch.lake.snapshot import Snapshot
 from keelwatch.lake.tables import FILES, OVERLAPS, READINGS, VESSELS
-from keelwatch.reading.channel_lists import may_be_channel_list
-from keelwatch.reading.formats import may_need_channel_list
+from keelwatch.queries.bookmarks import Bookmarks
 from keelwatch.reading.tags import TagMap, day_in_name
 from keelwatch.spark.tasks import Failed
-from keelwatch.stages.ingest.landing import LandedFile, list_landing
-from keelwatch.stages.ingest.ledger import VesselLedger
+from keelwatch.stages.ingest.landing import LandedFile, list_vessels
+from keelwatch.stages.ingest.ledger import Entered, EntryJob, enter
 from keelwatch.stages.ingest.merge import MergeJob, merge
 from keelwatch.stages.ingest.parse import Parsed, ParseJob, parse
+from keelwatch.stages.ingest.scan import ScanJob, scan
 from keelwatch.stages.run import Outcome, Run
-from keelwatch_udfs.engine.digests import digest
 
 _DAYS_PER_MERGE = 8
+_NEW_FILES = "new files"
 
 
-def ingest(run: Run, landing_root: Location) -> Outcome:
-    landing = list_landing(landing_root, run.scope)
-    outcome = Outcome(
-        notes=[f"{name} is in no ship's folder, so it was not read" for name in landing.strays]
-    )
-    known = defaultdict(list)
-    for record in run.lake.records(FILES, run.scope.rows):
-        known[record["vessel_id"]].append(record)
-    landed: dict[str, list[LandedFile]] = {vessel_id: [] for vessel_id in landing.vessels}
-    for file in landing.files:
-        landed[file.vessel_id].append(file)
-    ledgers = {v: VesselLedger(known[v], {f.path for f in files}) for v, files in landed.items()}
+def ingest(run: Run, landing: Location) -> Outcome:
+    vessels, strays = list_vessels(landing, run.scope)
+    outcome = Outcome(notes=[f"{s} is in no ship's folder, so it was not read" for s in strays])
+    ledgers = run.lake.engine_files(FILES)
+    jobs = _pending(run, landing, vessels, ledgers, outcome)
+    parsed = _parsed(run, jobs, outcome)
+    entered = _entered(run, landing, ledgers, parsed, outcome)
+    changes = _merged(run, entered, outcome)
 
-    jobs = [job for v, files in landed.items() for job in _pending(run, v, files, ledgers[v])]
-    written: list[DataFile] = []
-    for job, result in zip(jobs, run.tasks(f"reading {len(jobs)} files", parse, jobs), strict=True):
-        if isinstance(result, Failed):
-            _fail(outcome, job.file, result.reason)
-            continue
-        ledgers[job.file.vessel_id].take(result)
-        written += result.fragments
-        outcome.done += "status" in result.record
-        outcome.notes += _remarks(job.file, result)
-
-    for vessel_id, tags in {j.file.vessel_id: j.tags for j in jobs if j.is_remapped}.items():
-        if count := ledgers[vessel_id].out_of_reach(tags.fingerprint()):
-            outcome.notes.append(
-                f"{vessel_id}: {count} archived files keep the settings that they were read with. "
-                "Put them back in the landing folder to have them read again"
-            )
-    changes = _merged(run, ledgers, outcome)
+    bookmarks = Bookmarks(run.lake)
+    for engine, day in (pair for own in entered.values() for pair in own.changed_from.items()):
+        bookmarks.prepare[engine] = bookmarks.prepare[engine].back_to(day)
+    bookmarks.save()
     run.lake.commit(OVERLAPS, [overlaps for _, overlaps in changes])
     run.lake.commit(READINGS, [readings for readings, _ in changes])
-    run.lake.put(VESSELS, [{"vessel_id": vessel_id} for vessel_id in landing.vessels])
-    run.lake.put(FILES, [ledger.records[i] for ledger in ledgers.values() for i in ledger.changed])
-    for spent in set(written) - {file for readings, _ in changes for file in readings.added}:
+    run.lake.put(VESSELS, [{"vessel_id": vessel_id} for vessel_id in vessels])
+    run.lake.commit(FILES, [own.change for own in entered.values()])
+    written = {fragment for _, result in parsed for fragment in result.fragments}
+    for spent in written - {file for readings, _ in changes for file in readings.added}:
         (run.lake.root / READINGS.name / spent.path).delete()
-
-    for file in landing.files:
-        now = ledgers[file.vessel_id].current(file.path) if file.vessel_id in ledgers else None
-        if now and now["status"] == "rejected":
-            _fail(outcome, file, now["reason"])
     run.record_failures(["ingest"], outcome)
     return outcome
 
 
 def _pending(
-    run: Run, vessel_id: str, files: list[LandedFile], ledger: VesselLedger
+    run: Run, landing: Location, vessels: list[str], ledgers: Snapshot, outcome: Outcome
 ) -> list[ParseJob]:
-    tags, folder, jobs = TagMap(run.config, vessel_id), run.lake.root / READINGS.name, []
-    lists = [file for file in files if may_be_channel_list(file.path)]
-    locations = {file.path: file.location for file in lists}
-    settings = tags.fingerprint()
-    with_lists = settings + digest([(f.path, f.size, f.modified_at) for f in lists]) * bool(lists)
-    for file in sorted(files, key=lambda file: (file.modified_at, file.path)):
-        record = ledger.current(file.path)
-        config_hash = with_lists if may_need_channel_list(file.path) else settings
-        # A list that has been archived takes nothing back from the packages read with it.
-        is_remapped = bool(record and not record["config_hash"].startswith(config_hash))
-        if is_remapped or (record and _asked_again(run, record)):
-            record = None
-        if record and (record["size_bytes"], record["modified_at"]) == (
-            file.size,
-            file.modified_at,
-        ):
+    readings = run.lake.root / READINGS.name
+    scans = [
+        ScanJob(landing / v, ledgers(EngineKey(v)), TagMap(run.config, v), readings, run.scope)
+        for v in vessels
+    ]
+    rows, jobs = sum(job.ledger.rows for job in scans), []
+    results = run.errands(f"listing the files of {len(scans):,} ships", scan, scans, rows)
+    for vessel_id, result in zip(vessels, results, strict=True):
+        if isinstance(result, Failed):
+            outcome.fail("ingest", vessel_id, _NEW_FILES, None, result.reason)
             continue
-        known_hash = record["content_hash"] if record else None
-        jobs.append(ParseJob(file, tags, locations, config_hash, folder, known_hash, is_remapped))
+        jobs += result.jobs
+        for path, reason in result.rejected.items():
+            _fail(outcome, vessel_id, path, reason)
     return jobs
 
 
-def _asked_again(run: Run, record: Record) -> bool:
-    if run.scope.first is None:
-        return False
-    return record["status"] == "rejected" or any(map(run.scope.redoes, record["days"] or ()))
+def _parsed(run: Run, jobs: list[ParseJob], outcome: Outcome) -> list[tuple[ParseJob, Parsed]]:
+    sizes, parsed = [job.file.size for job in jobs], []
+    results = run.tasks(f"reading {len(jobs):,} files", parse, jobs, sizes)
+    for job, result in zip(jobs, results, strict=True):
+        if isinstance(result, Failed):
+            _fail(outcome, job.file.vessel_id, job.file.path, result.reason)
+            continue
+        parsed.append((job, result))
+        outcome.done += "status" in result.record
+        outcome.notes += _remarks(job.file, result)
+    return parsed
 
 
-def _merged(
-    run: Run, ledgers: dict[str, VesselLedger], outcome: Outcome
-) -> list[tuple[Change, Change]]:
+def _entered(
+    run: Run,
+    landing: Location,
+    ledgers: Snapshot,
+    parsed: list[tuple[ParseJob, Parsed]],
+    outcome: Outcome,
+) -> dict[str, Entered]:
+    files: dict[str, dict[str, Parsed]] = defaultdict(dict)
+    for job, result in parsed:
+        files[job.file.vessel_id][job.file.path] = result
+    remapped = {job.file.vessel_id: job.tags for job, _ in parsed if job.is_remapped}
+    settings = {vessel_id: tags.fingerprint() for vessel_id, tags in remapped.items()}
+    jobs = [
+        EntryJob(landing / v, ledgers(EngineKey(v)), own, settings.get(v))
+        for v, own in files.items()
+    ]
+    results = run.errands("updating ledgers", enter, jobs, sum(job.ledger.rows for job in jobs))
+    entered = {}
+    for vessel_id, own in zip(files, results, strict=True):
+        if isinstance(own, Failed):
+            outcome.fail("ingest", vessel_id, _NEW_FILES, None, own.reason)
+            continue
+        entered[vessel_id] = own
+        for path, reason in own.rejected.items():
+            _fail(outcome, vessel_id, path, reason)
+        if own.out_of_reach:
+            outcome.notes.append(
+                f"{vessel_id}: {own.out_of_reach} archived files keep the settings that they were "
+                "read with. Put them back in the landing folder to have them read again"
+            )
+    return entered
+
+
+def _merged(run: Run, entered: dict[str, Entered], outcome: Outcome) -> list[tuple[Change, Change]]:
     """Changes to readings and overlaps. A ship whose merge fails is left wholly pending."""
-    if not any(ledger.fragments for ledger in ledgers.values()):
+    if not any(own.fragments for own in entered.values()):
         return []
-    readings, overlaps = run.lake.engine_files(READINGS), run.lake.engine_files(OVERLAPS)
+    snapshots = run.lake.engine_files(READINGS), run.lake.engine_files(OVERLAPS)
     changes: dict[str, list[tuple[Change, Change]]] = defaultdict(list)
     jobs = []
-    for vessel_id, ledger in ledgers.items():
-        for engine, fragments in ledger.fragments.items():
-            tables = [t(engine).around(fragments.keys()) for t in (readings, overlaps)]
+    for vessel_id, own in entered.items():
+        for engine, fragments in own.fragments.items():
+            tables = [files(engine, min(fragments)).around(fragments) for files in snapshots]
             contested = []
             for day, new in sorted(fragments.items()):
                 if len(new) > 1 or any(file.touches([day]) for t in tables for file in t.files):
@@ -118,26 +129,19 @@ def _merged(
                 else:
                     changes[vessel_id].append((Change(added=new), Change()))
             for days in _batches(contested, tables):
-                ranks = ledger.precedence(set(days))
+                ranks = {i: rank for day in days for i, rank in own.precedence[day].items()}
                 stored, shared = (table.around(days) for table in tables)
-                jobs.append(
-                    MergeJob(
-                        stored,
-                        shared,
-                        {day: fragments[day] for day in days},
-                        ledger.withdrawn,
-                        ranks,
-                    )
-                )
+                merged = {day: fragments[day] for day in days}
+                jobs.append(MergeJob(stored, shared, merged, own.withdrawn, ranks))
 
     for job, result in zip(jobs, run.tasks("merging files", merge, jobs), strict=True):
         vessel_id = job.readings.engine.vessel_id
         if isinstance(result, Failed):
-            outcome.fail("ingest", vessel_id, "new files", min(job.fragments), result.reason)
-            ledgers.pop(vessel_id, None)
+            outcome.fail("ingest", vessel_id, _NEW_FILES, min(job.fragments), result.reason)
+            entered.pop(vessel_id, None)
         else:
             changes[vessel_id].append(result)
-    return [change for vessel_id in ledgers for change in changes[vessel_id]]
+    return [change for vessel_id in entered for change in changes[vessel_id]]
 
 
 def _batches(days: list[date], tables: list[EngineFiles]) -> list[list[date]]:
@@ -147,11 +151,11 @@ def _batches(days: list[date], tables: list[EngineFiles]) -> list[list[date]]:
     return [days[i : i + _DAYS_PER_MERGE] for i in range(0, len(days), _DAYS_PER_MERGE)]
 
 
-def _fail(outcome: Outcome, file: LandedFile, reason: str) -> None:
+def _fail(outcome: Outcome, vessel_id: str, path: str, reason: str) -> None:
     day = None
     with suppress(ValueError):
-        day = date.fromisoformat(day_in_name(file.path) or "")
-    outcome.fail("ingest", file.vessel_id, file.path, day, reason)
+        day = date.fromisoformat(day_in_name(path) or "")
+    outcome.fail("ingest", vessel_id, path, day, reason)
 
 
 def _remarks(file: LandedFile, parsed: Parsed) -> list[str]:

@@ -6,10 +6,10 @@ far more than it does here.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 
-from keelwatch.lake.declaration import ENGINE_KEY, Table
-from keelwatch.lake.engine_files import Change, DataFile, EngineFiles, EngineKey
+from keelwatch.lake.declaration import Table
+from keelwatch.lake.engine_files import Change, DataFile, EngineFiles
 from keelwatch.lake.tables import OVERLAPS, READINGS, REGISTRY
 from keelwatch.stages.maintenance.rewriting import rewrite
 from keelwatch.stages.run import Outcome, Run
@@ -34,17 +34,16 @@ def compact(run: Run, table: Table, outcome: Outcome) -> int:
     if table in _LEFT_ALONE:
         return 0
     delta = run.lake.delta(table)
-    if not table.by_engine:
+    if not table.partition:
         if len(delta.file_uris()) < 2:
             return 0
         counts = delta.optimize.compact()
         return int(counts["numFilesRemoved"] - counts["numFilesAdded"])
     stored = run.lake.engine_files(table)
-    engines = sorted(EngineKey(*(part[name] for name in ENGINE_KEY)) for part in delta.partitions())
     longest = _LONGEST_READINGS if table is READINGS else timedelta.max
     jobs = [
         CompactionJob(stored(engine).only(group))
-        for engine in engines
+        for engine in stored.engines
         for group in groups_to_join(stored(engine).files, longest)
     ]
     change = Change.total(rewrite(run, "compacting", join_files, jobs, outcome))
@@ -54,7 +53,12 @@ def compact(run: Run, table: Table, outcome: Outcome) -> int:
 
 def groups_to_join(files: Sequence[DataFile], longest: timedelta) -> list[list[DataFile]]:
     newest = max(file.last_day for file in files)
-    settled = [file for file in files if newest - file.last_day >= _RECENT]
+    # In a table without days, a file is settled once nights no longer add to it.
+    settled = [
+        file
+        for file in files
+        if (not file.is_small if newest == date.max else newest - file.last_day >= _RECENT)
+    ]
     groups: list[list[DataFile]] = []
     for file in sorted(settled, key=lambda file: (file.first_day, file.last_day, file.path)):
         if groups and _fits([*groups[-1], file], longest):
@@ -75,4 +79,5 @@ def _fits(files: list[DataFile], longest: timedelta) -> bool:
 def join_files(job: CompactionJob) -> Change:
     rows = job.stored.read()
     # The sort is stable, so each day's rows keep the order that their readers rely on.
-    return Change([job.stored.write(rows.sort_by("day"))], list(job.stored.files))
+    rows = rows.sort_by("day") if job.stored.table.is_dated else rows
+    return Change([job.stored.write(rows)], list(job.stored.files))

@@ -5,58 +5,87 @@ from datetime import date, timedelta
 
 import pyarrow.compute as pc
 
-from keelwatch.lake.engine_files import Change, EngineFiles
-from keelwatch.lake.store import by_engine
-from keelwatch.lake.tables import EXPIRED_DAYS, FILES, OVERLAPS, PREPARED_DAYS, READINGS
-from keelwatch.stages.maintenance.final_days import expired_days, without_final_days
-from keelwatch.stages.maintenance.rewriting import rewrite
-from keelwatch.stages.prepare import outdated_days
+from keelwatch.lake.engine_files import Change, EngineFiles, days_between
+from keelwatch.lake.tables import EXPIRED_DAYS, OVERLAPS, READINGS
+from keelwatch.planning.bookmark import BEGINNING, Bookmark
+from keelwatch.planning.settings import preparation_hash
+from keelwatch.planning.sources import is_final
+from keelwatch.queries.bookmarks import Bookmarks
+from keelwatch.queries.sources import Sources, sources_of
+from keelwatch.spark.tasks import Failed
 from keelwatch.stages.run import Outcome, Run
-from keelwatch.stages.sources import day_sources
 
 _DAY = timedelta(days=1)
+# The ledger comes first: after a kill, no day lacks its readings without prepare knowing.
+_WRITTEN = (EXPIRED_DAYS, READINGS, OVERLAPS)
 
 
 @dataclass(frozen=True)
 class ExpiryJob:
-    stored: EngineFiles
-    days: frozenset[date]
+    sources: Sources
+    readings: tuple[EngineFiles, ...]
+    settings_hash: str
+    bookmark: Bookmark
+    keep_from: date
+
+
+@dataclass(frozen=True)
+class Expired:
+    changes: list[Change]
+    days: int
+    waiting: int  # old days that are still to be prepared
 
 
 def expire(run: Run, keep_from: date, outcome: Outcome) -> int:
     """Gives the number of engine-days newly expired. Days from `keep_from` on stay redoable."""
-    sources = day_sources(run.lake.records(FILES, run.scope.rows))
-    pending = without_final_days(run.lake, outdated_days(run, sources), Outcome())
-    if waiting := sum(day < keep_from for days in pending.values() for day in days):
+    sources, stored = sources_of(run.lake), list(map(run.lake.engine_files, _WRITTEN[1:]))
+    jobs = {
+        engine: ExpiryJob(
+            sources(engine, BEGINNING),
+            tuple(files(engine) for files in stored),
+            preparation_hash(run.config, engine),
+            bookmark,
+            keep_from,
+        )
+        for engine, bookmark in Bookmarks(run.lake).prepare.items()
+    }
+    results, done = run.tasks("expiring old readings", expire_engine, list(jobs.values())), []
+    for engine, result in zip(jobs, results, strict=True):
+        if isinstance(result, Failed):
+            outcome.fail("maintain", *engine, None, f"expiring old readings: {result.reason}")
+        else:
+            done.append(result)
+    for i, table in enumerate(_WRITTEN):
+        run.lake.commit(table, [result.changes[i] for result in done])
+    if waiting := sum(result.waiting for result in done):
         outcome.notes.append(
             f"expiry: {waiting:,} old engine-days are kept until they are prepared with this config"
         )
-    before, records = expired_days(run.lake), []
-    for engine, rows in by_engine(run.lake.records(PREPARED_DAYS)).items():
-        finished = {row["day"] for row in rows} - pending.get(engine, {}).keys()
-        # A day is the next one's lead-in, so it goes only once that is old and finished too.
-        due = {day for day in finished if day + _DAY in finished and day + _DAY < keep_from}
-        records += [{**engine._asdict(), "day": day} for day in due - before.get(engine, set())]
-    # Recorded first: after a kill, no day lacks its readings without prepare knowing.
-    run.lake.put(EXPIRED_DAYS, records)
-
-    expired = expired_days(run.lake)
-    for table in (READINGS, OVERLAPS):
-        stored, whole_files, jobs = run.lake.engine_files(table), Change(), []
-        for engine, days in expired.items():
-            for file in (file for file in stored(engine).files if file.touches(days)):
-                span = range((file.last_day - file.first_day).days + 1)
-                if all(file.first_day + number * _DAY in days for number in span):
-                    whole_files.removed.append(file)
-                else:
-                    jobs.append(ExpiryJob(stored(engine).only([file]), frozenset(days)))
-        run.lake.commit(table, [whole_files, *rewrite(run, "expiring", drop_days, jobs, outcome)])
-    return len(records)
+    return sum(result.days for result in done)
 
 
-def drop_days(job: ExpiryJob) -> Change:
-    rows = job.stored.read()
-    kept = rows.filter(~pc.field("day").isin(sorted(job.days)))
-    if len(kept) == len(rows):
-        return Change()
-    return Change([job.stored.write(kept)] if len(kept) else [], list(job.stored.files))
+def expire_engine(job: ExpiryJob) -> Expired:
+    sources, before = job.sources, job.sources.expired_days()
+    outdated = sources.outdated(BEGINNING, job.settings_hash, job.bookmark.redoes)
+    pending = {day for day in outdated if not is_final(day, before)}
+    finished = set(sources.prepared.read(columns=["day"])["day"].to_pylist()) - pending
+    # A day is the next one's lead-in, so it goes only once that is old and finished too.
+    due = {day for day in finished if day + _DAY in finished and day + _DAY < job.keep_from}
+    new = due - before
+    ledger = sources.expired.replace(new, [EXPIRED_DAYS.from_records([{"day": d} for d in new])])
+    removals = [_without_days(stored, before | new) for stored in job.readings]
+    return Expired([ledger, *removals], len(new), sum(day < job.keep_from for day in pending))
+
+
+def _without_days(stored: EngineFiles, days: set[date]) -> Change:
+    change = Change()
+    for file in (file for file in stored.files if file.touches(days)):
+        if file.last_day < date.max and days_between(file.first_day, file.last_day) <= days:
+            change.removed.append(file)
+            continue
+        rows = stored.read_file(file)
+        kept = rows.filter(~pc.field("day").isin(sorted(days)))
+        if len(kept) < len(rows):
+            change.removed.append(file)
+            change.added += [stored.write(kept)] if len(kept) else []
+    return change

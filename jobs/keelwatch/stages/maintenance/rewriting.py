@@ -1,7 +1,7 @@
 """Running tasks that rewrite files, so that one damaged file spares the rest."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from keelwatch.lake.engine_files import Change, EngineFiles
 from keelwatch.spark.tasks import Failed
@@ -13,9 +13,6 @@ class Rewriting(Protocol):
     def stored(self) -> EngineFiles: ...
 
 
-Job = TypeVar("Job", bound=Rewriting)
-
-
 def rewrite[Job: Rewriting](
     run: Run, doing: str, work: Callable[[Job], Change], jobs: Sequence[Job], outcome: Outcome
 ) -> list[Change]:
@@ -25,7 +22,13 @@ def rewrite[Job: Rewriting](
     changes = []
     for job, result in zip(jobs, run.tasks(activity, work, jobs), strict=True):
         if isinstance(result, Failed):
-            outcome.fail("maintain", *job.stored.engine, None, f"{activity}: {result.reason}")
+            outcome.fail(
+                "maintain",
+                job.stored.engine.vessel_id,
+                job.stored.engine.engine_id or "its files",
+                None,
+                f"{activity}: {result.reason}",
+            )
         else:
             changes.append(result)
     return changes

@@ -1,19 +1,18 @@
 """When each engine's models are due. It follows from the data alone, never from today's date."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from keelwatch.config.fleet import Config
-from keelwatch.lake.engine_files import EngineKey
-from keelwatch.lake.store import Record
-from keelwatch.reading.tags import TagMap
-from keelwatch.stages.history import History, midnight
-from keelwatch_udfs.engine.digests import digest, seed_for
+from keelwatch.lake.declaration import Record
+from keelwatch.lake.engine_files import EngineKey, midnight
+from keelwatch.planning.history import History
+from keelwatch_udfs.engine.digests import seed_for
+from keelwatch_udfs.model.options import Learning
 
 _DAY = timedelta(days=1)
-_NEVER = datetime.max.replace(tzinfo=UTC)
+NEVER = datetime.max.replace(tzinfo=UTC)
 _MOST_SISTERS = 5
 
 
@@ -28,28 +27,22 @@ class Due:
     sisters: tuple[Record, ...] = ()
 
 
-def training_fingerprint(config: Config, engine: EngineKey) -> str:
-    """Changes when the same files would give other models."""
-    vessel = config.vessel(engine.vessel_id)
-    return digest(
-        config.methods.model_dump_json(
-            exclude={"alerts": True, "forecaster": {"ewma_weight", "limit_sigmas"}}
-        ),
-        config.alerts.persistence,
-        config.profile(*engine).fingerprint(),
-        TagMap(config, engine.vessel_id).fingerprint(),
-        vessel.hold,
-        vessel.borrow_from_sisters,
-    )
+def possible_lenders(baselines: list[Record]) -> tuple[Record, ...]:
+    """A borrower takes the first few that have taken effect, so most can never be chosen."""
+    kept: list[Record] = []
+    for model in baselines:
+        if sum(other["valid_from"] <= model["valid_from"] for other in kept) < _MOST_SISTERS:
+            kept.append(model)
+    return tuple(kept)
 
 
 class Schedule:
-    def __init__(self, config: Config, histories: dict[EngineKey, History]) -> None:
-        self._config, self._learning, self._histories = config, config.learning, histories
+    def __init__(self, learning: Learning, lenders: Sequence[Record] | None = None) -> None:
+        """`lenders` are the sisters' baselines, for an engine that may borrow."""
+        self._learning, self._lenders = learning, lenders
 
-    def outdated(self, history: History) -> list[Record]:
+    def outdated(self, history: History, fingerprint: str) -> list[Record]:
         """Trainings that other settings, an overhaul or a long backfill have overtaken."""
-        fingerprint = training_fingerprint(self._config, history.engine)
         stale = []
         for model in history.lineage:
             era = history.overhaul_before(model["valid_from"])
@@ -64,14 +57,29 @@ class Schedule:
     def next_due(self, history: History) -> Due | None:
         """The earliest training that the data has reached and that has not been done."""
         done = {model["valid_from"] for model in history.lineage}
-        for era, end in zip([None, *history.overhauls], [*history.overhauls, _NEVER], strict=True):
-            if days := self._days(history, era):
-                for due in self._of_era(history, era, days):
-                    if due.valid_from >= min(end, days[-1]["last_at"]):
-                        break
-                    if due.valid_from not in done:
-                        return due
+        for era, days, end in self._eras(history):
+            for due in self._of_era(history, era, days):
+                if due.valid_from >= end:
+                    break
+                if due.valid_from not in done and due.valid_from.date() >= history.since:
+                    return due
         return None
+
+    def undecided(self, history: History) -> datetime | None:
+        """If it may yet borrow, when its own baseline falls due: the first that it could lend."""
+        for era, days, end in self._eras(history) if self._lenders is not None else ():
+            is_begun = any(model["overhauled_at"] == era for model in history.lineage)
+            ready = self._learnt_at(days, self._learning.borrow_after)
+            if not is_begun and ready and ready < end:
+                own = self._learnt_at(days, self._learning.span)
+                return own if own and own < end else NEVER
+        return None
+
+    def _eras(self, history: History) -> Iterator[tuple[datetime | None, list[Record], datetime]]:
+        """The overhaul that begins each, the days after it, and how far its data reaches."""
+        for era, end in zip([None, *history.overhauls], [*history.overhauls, NEVER], strict=True):
+            if days := self._days(history, era):
+                yield era, days, min(end, days[-1]["last_at"])
 
     def _days(self, history: History, era: datetime | None) -> list[Record]:
         # The day of an overhaul is partly before it.
@@ -106,8 +114,8 @@ class Schedule:
             more = [day for day in days if day["last_at"] > tried and day["under_way_hours"]]
             at = midnight(more[0]["day"]) + _DAY if more else None
         if not any(model["kind"] == "borrowed" for model in models):
-            since, sisters = self._lenders(history, days)
-            if since and since < (attempts[0]["valid_from"] if attempts else at or _NEVER):
+            since, sisters = self._borrowing(days)
+            if since and since < (attempts[0]["valid_from"] if attempts else at or NEVER):
                 yield Due("borrowed", since, start, since, era, latest(since), sisters)
         if baseline is None:
             if at:
@@ -127,22 +135,10 @@ class Schedule:
                 yield midnight(day)
                 day += every * _DAY
 
-    def _lenders(
-        self, history: History, days: list[Record]
-    ) -> tuple[datetime | None, tuple[Record, ...]]:
+    def _borrowing(self, days: list[Record]) -> tuple[datetime | None, tuple[Record, ...]]:
         """When an engine can start on borrowed knowledge, and the sisters' baselines by then."""
-        if not self._config.vessel(history.engine.vessel_id).borrow_from_sisters:
-            return None, ()
-        profile = self._config.profile_name(*history.engine)
-        baselines = [
-            model
-            for engine, sister in sorted(self._histories.items())
-            if engine != history.engine and self._config.profile_name(*engine) == profile
-            for model in sister.lineage
-            if model["kind"] == "baseline" and model["is_accepted"]
-        ]
-        ready = self._learnt_at(days, self._learning.borrow_after)
-        if not baselines or ready is None:
+        baselines = self._lenders
+        if not baselines or not (ready := self._learnt_at(days, self._learning.borrow_after)):
             return None, ()
         since = max(ready, min(model["valid_from"] for model in baselines))
         return since, tuple(m for m in baselines if m["valid_from"] <= since)[:_MOST_SISTERS]

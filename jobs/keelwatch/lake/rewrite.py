@@ -1,0 +1,35 @@
+"""Replacing many days of one engine's rows, one by one, in bounded memory."""
+
+from datetime import date
+
+import pyarrow as pa
+
+from keelwatch.lake.engine_files import Change, DataFile, EngineFiles
+
+_MOST_BYTES_HELD = 16 << 20
+
+
+class Rewrite:
+    def __init__(self, stored: EngineFiles) -> None:
+        self._stored = stored
+        self._days: set[date] = set()
+        self._held: list[pa.Table] = []
+        self._held_bytes = 0
+        self._written: list[DataFile] = []
+
+    def make_room(self) -> None:
+        """Writes out what is held, if that is much. If writing fails, it stays held."""
+        if self._held_bytes > _MOST_BYTES_HELD:
+            rows = pa.concat_tables(self._held, promote_options="permissive")
+            self._written.append(self._stored.write(rows))
+            self._held, self._held_bytes = [], 0
+
+    def set_day(self, day: date, rows: list[pa.Table]) -> None:
+        self._days.add(day)
+        self._held += rows
+        self._held_bytes += sum(piece.get_total_buffer_size() for piece in rows)
+
+    def finish(self) -> Change:
+        change = self._stored.replace(self._days, self._held, fold=not self._written)
+        change.added += self._written
+        return change

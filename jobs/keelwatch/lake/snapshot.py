@@ -1,0 +1,64 @@
+"""The files of one version of a partitioned table, to look engines up in.
+
+The list stays in Arrow. Only the files that a task is given become Python objects.
+"""
+
+from datetime import date
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from deltalake import DeltaTable
+
+from keelwatch.config.location import Location
+from keelwatch.lake.declaration import DATE, Table
+from keelwatch.lake.engine_files import DataFile, EngineFiles, EngineKey
+
+
+class Snapshot:
+    def __init__(self, table: Table, folder: Location, delta: DeltaTable) -> None:
+        self._table, self._folder = table, folder
+        actions = pa.table(delta.get_add_actions(flatten=True))
+
+        def days(name: str, unknown: date) -> pa.ChunkedArray:
+            known = actions[name] if name in actions.column_names else pa.nulls(len(actions), DATE)
+            return pc.fill_null(known, unknown)
+
+        owner = [f"partition.{name}" for name in table.partition]
+        self._files = actions.select(["path", "size_bytes", "num_records"])
+        self._files = self._files.append_column("first", days("min.day", date.min))
+        self._files = self._files.append_column("last", days("max.day", date.max))
+        self._places: dict[EngineKey, pa.Array] = {}
+        if len(actions):
+            places = actions.select(owner).append_column("place", pa.arange(0, len(actions)))
+            groups = places.group_by(owner, use_threads=False).aggregate([("place", "list")])
+            keys = zip(*groups.select(owner).to_pydict().values(), strict=True)
+            for key, own in zip(keys, groups["place_list"], strict=True):
+                self._places[EngineKey(*key)] = own.values
+        self._files = self._files.combine_chunks()
+
+    def __call__(self, engine: EngineKey, since: date | None = None) -> EngineFiles:
+        """With `since`, only the files that reach that day, and the latest one before them."""
+        files: tuple[DataFile, ...] = ()
+        if engine in self._places:
+            own = self._files.take(self._places[engine])
+            if since and (eve := pc.max(own["last"].filter(pc.less(own["last"], since)))).is_valid:
+                own = own.filter(pc.greater_equal(own["last"], eve))
+            files = tuple(
+                DataFile(engine, unquote(path), *facts)
+                for path, *facts in zip(*own.to_pydict().values(), strict=True)
+            )
+        return EngineFiles(self._table, self._folder, engine, files)
+
+    @property
+    def engines(self) -> list[EngineKey]:
+        return sorted(self._places)
+
+    @property
+    def newest_paths(self) -> set[str]:
+        return {file.path for engine in self._places for file in self(engine, date.max).files}
+
+    @property
+    def days(self) -> tuple[date | None, date | None]:
+        """The first and the last of any engine."""
+        return pc.min(self._files["first"]).as_py(), pc.max(self._files["last"]).as_py()

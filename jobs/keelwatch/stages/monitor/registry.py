@@ -1,0 +1,87 @@
+"""An engine's models and state as rows of the lake."""
+
+import hashlib
+from datetime import date
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from keelwatch.lake.declaration import Record
+from keelwatch.lake.engine_files import Change, EngineFiles
+from keelwatch.lake.tables import PATTERNS, REGISTRY
+from keelwatch_udfs.engine import storage
+from keelwatch_udfs.engine.digests import digest
+from keelwatch_udfs.engine.errors import KeelwatchError
+
+if TYPE_CHECKING:
+    from keelwatch_udfs.model.engine_model import EngineModel
+
+
+class Registry:
+    """models/registry and gold/patterns, with what this task has added."""
+
+    def __init__(self, stored: dict[str, EngineFiles]) -> None:
+        self._models, self._patterns = stored[REGISTRY.name], stored[PATTERNS.name]
+        self._changes = {REGISTRY.name: Change(), PATTERNS.name: Change()}
+
+    def changes(self) -> dict[str, Change]:
+        return dict(self._changes)
+
+    def load(self, wanted: Record) -> EngineModel:
+        return load_model(self._models.after(self._changes[REGISTRY.name]), wanted)
+
+    def add(self, facts: Record, model: EngineModel) -> str:
+        """Gives its id. A repeat adds nothing, unless the stored copy is no longer whole."""
+        from keelwatch_udfs.model.engine_model import FORMAT_VERSION
+
+        day, (spec, arrays) = facts["valid_from"].date(), storage.dump(model)
+        row = facts | {"day": day, "format_version": FORMAT_VERSION, "spec": spec, "arrays": arrays}
+        row["model_id"] = own = model_id(self._models, row)
+        models, patterns = Change(), Change()
+        for file in (file for file in self._models.files if file.touches([day])):
+            rows = rows_on(self._models.only([file]), day)
+            if any(model_id(self._models, other) == own for other in rows):
+                break
+            if file.rows == 1 and all(other["model_id"] == own for other in rows):
+                models.removed.append(file)
+        else:
+            models.added.append(self._models.write(REGISTRY.from_records([row])))
+        if not any(other["model_id"] == own for other in rows_on(self._patterns, day)):
+            found = [{"day": day, "model_id": own} | p.row() for p in model.anomalies.patterns]
+            patterns.added.append(self._patterns.write(PATTERNS.from_records(found)))
+        for name, change in ((REGISTRY.name, models), (PATTERNS.name, patterns)):
+            self._changes[name] = Change.total([self._changes[name], change])
+        return own
+
+
+def content_hash(spec: str, arrays: bytes) -> str:
+    return digest(spec, hashlib.sha256(arrays).hexdigest())
+
+
+def model_id(files: EngineFiles, model: Record) -> str:
+    return digest(
+        *files.engine, model["valid_from"].timestamp(), content_hash(model["spec"], model["arrays"])
+    )
+
+
+def rows_on(files: EngineFiles, day: date) -> list[Record]:
+    """Empty if a file is missing or damaged, which callers treat like a missing row."""
+    try:
+        return list(files.read([day]).to_pylist())
+    except pa.ArrowInvalid, OSError:
+        return []
+
+
+def load_model(registry: EngineFiles, wanted: Record) -> EngineModel:
+    from keelwatch_udfs.model.engine_model import FORMAT_VERSION, EngineModel
+
+    day = wanted["valid_from"].date()
+    for row in rows_on(registry, day):
+        if row["model_id"] == wanted["model_id"] == model_id(registry, row):
+            if row["format_version"] > FORMAT_VERSION:
+                raise KeelwatchError(f"model {row['model_id']} is from a newer Keelwatch. Upgrade")
+            return storage.load(EngineModel, row["spec"], row["arrays"])
+    raise KeelwatchError(
+        f"model {wanted['model_id']} is damaged or missing in models/registry. "
+        f"Train it again with `keelwatch train --from {day}` for this vessel"
+    )

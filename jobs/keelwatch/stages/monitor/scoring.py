@@ -1,0 +1,130 @@
+"""Carrying one engine's state through its days, and writing the rows that they give."""
+
+from collections import defaultdict
+from datetime import date, timedelta
+
+import numpy as np
+import pyarrow as pa
+
+from keelwatch.lake.declaration import Record
+from keelwatch.lake.engine_files import Change, days_between, midnight, with_day
+from keelwatch.lake.rewrite import Rewrite
+from keelwatch.lake.tables import ALERT_DAYS, RESIDUALS, SCORED_DAYS, SCORES, STATE, WINDOWS
+from keelwatch.planning.history import History
+from keelwatch.planning.scoring import DayPlan
+from keelwatch.stages.frames import to_arrow
+from keelwatch.stages.monitor.job import MonitorJob
+from keelwatch.stages.monitor.registry import Registry, content_hash, rows_on
+from keelwatch.stages.monitor.silver import read_windows
+from keelwatch_udfs.alerting.episodes import Episode
+from keelwatch_udfs.alerting.wording import alert_row
+from keelwatch_udfs.engine import storage
+from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch_udfs.model.scoring import CONTEXT_SECONDS, EngineState, Scored, Scorer
+from keelwatch_udfs.preparation.windows import Windows
+
+_DAY = timedelta(days=1)
+_MOST_WINDOWS_HELD = 25_000
+
+
+class DayScorer:
+    def __init__(
+        self, job: MonitorJob, registry: Registry, history: History, eve: Record | None
+    ) -> None:
+        """`eve` is the ledger's row for the scored day before the first."""
+        self._job, self._registry, self._history, self._eve = job, registry, history, eve
+        self._state: EngineState | None = None
+        self._scorers: dict[str, Scorer] = {}
+        self._held: tuple[date, Windows] | None = None  # with their last day
+        self._rewrites = {t.name: Rewrite(job.stored[t.name]) for t in (SCORES, RESIDUALS, STATE)}
+        self._days: list[Record] = []
+        self.alerts: list[Record] = []  # each as it stood at the end of each day
+
+    def score(self, plan: DayPlan) -> None:
+        """Days come in time order. One that fails leaves no rows, and must be the last."""
+        state = self._state = self._state or self._inherited()
+        record: Record = {"steady_hours": 0.0, "monitored_hours": 0.0, "unfamiliar_hours": 0.0}
+        rows: dict[str, list[pa.Table]] = defaultdict(list)
+        ended: list[Episode] = []
+        ends = [at for at, _ in plan.models[1:]] + [midnight(plan.day) + _DAY]
+        for (since, model), until in zip(plan.models, ends, strict=True):
+            if plan.overhauled_at and plan.overhauled_at <= since:
+                ended += state.overhaul(plan.overhauled_at.timestamp())
+            state.switch_to((model and model["model_id"]) or None)
+            if not model:
+                continue
+            record["model_id"] = model["model_id"]
+            if scored := self._span(state, plan.day, model, since.timestamp(), until.timestamp()):
+                ended += scored.ended
+                for name, hours in scored.hours.items():
+                    record[name] += hours
+                for table, columns in ((SCORES, scored.scores), (RESIDUALS, scored.residuals)):
+                    own = with_day(to_arrow(columns), plan.day)
+                    own = own.append_column("model_id", pa.repeat(model["model_id"], len(own)))
+                    rows[table.name].append(own)
+
+        spec, arrays = storage.dump(state)
+        rows[STATE.name] = [with_day(pa.table({"spec": [spec], "arrays": [arrays]}), plan.day)]
+        episodes = ended + state.watch.episodes
+        alerts = [alert_row(episode, *self._job.engine) | {"day": plan.day} for episode in episodes]
+        record |= {
+            "day": plan.day,
+            "input_hash": plan.fingerprint(self._eve["state_hash"] if self._eve else None),
+            "state_hash": content_hash(spec, arrays),
+        }
+        for rewrite in self._rewrites.values():
+            rewrite.make_room()
+        for name, rewrite in self._rewrites.items():
+            rewrite.set_day(plan.day, rows[name])
+        self._eve = record
+        self._days.append(record)
+        # Through the table's types, so that a training sees them as it would on another night.
+        self.alerts += ALERT_DAYS.from_records(alerts).to_pylist() if alerts else []
+
+    def finish(self) -> dict[str, Change]:
+        days, job = {record["day"] for record in self._days}, self._job
+        return {name: rewrite.finish() for name, rewrite in self._rewrites.items()} | {
+            ALERT_DAYS.name: job.stored[ALERT_DAYS.name].replace(
+                days, [ALERT_DAYS.from_records(self.alerts)]
+            ),
+            SCORED_DAYS.name: job.ledgers.scored.replace(
+                days, [SCORED_DAYS.from_records(self._days)]
+            ),
+        }
+
+    def _inherited(self) -> EngineState:
+        eve = self._eve
+        if eve is None:
+            return EngineState()
+        for row in rows_on(self._job.stored[STATE.name], eve["day"]):
+            if content_hash(row["spec"], row["arrays"]) == eve["state_hash"]:
+                return storage.load(EngineState, row["spec"], row["arrays"])
+        raise KeelwatchError(
+            f"the state of {eve['day']} is damaged or missing in models/state. "
+            f"Rebuild it with `keelwatch score --from {eve['day']}` for this vessel"
+        )
+
+    def _span(
+        self, state: EngineState, day: date, model: Record, since: float, until: float
+    ) -> Scored | None:
+        windows = self._windows(day)
+        # A window that straddles a change of model belongs to the later one.
+        edges = np.array([since - CONTEXT_SECONDS, since, until]) - windows.seconds
+        context, first, last = np.searchsorted(windows.start, edges, side="right")
+        if first == last:
+            return None
+        if model["model_id"] not in self._scorers:
+            scorer = Scorer(self._registry.load(model), self._job.profile, self._job.methods)
+            self._scorers = {model["model_id"]: scorer}
+        scorer = self._scorers[model["model_id"]]
+        return scorer.score(state, windows[context:last], int(first - context))
+
+    def _windows(self, day: date) -> Windows:
+        """Those of the day, its eve, and as many later days as are held at once."""
+        if self._held is None or self._held[0] < day:
+            job, window = self._job, self._job.methods.window
+            last = day + max(1, _MOST_WINDOWS_HELD * window // _DAY) * _DAY - _DAY
+            last = min(last, job.scope.last or last, self._history.prepared[-1]["day"])
+            days, stored = days_between(day - _DAY, last), job.stored[WINDOWS.name]
+            self._held = last, read_windows(stored, self._history, days, job.profile, window)
+        return self._held[1]

@@ -1,0 +1,28 @@
+"""An engine's windows, read from silver in a task."""
+
+from collections.abc import Collection
+from datetime import date, timedelta
+
+from keelwatch.lake.engine_files import EngineFiles
+from keelwatch.planning.history import History
+from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.preparation.windows import Windows
+
+
+def read_windows(
+    stored: EngineFiles,
+    history: History,
+    days: Collection[date],
+    profile: Profile,
+    window: timedelta,
+) -> Windows:
+    rows = stored.read(days).sort_by("window_start")
+    present = set(rows["day"].unique().to_pylist())
+    if lost := sorted(day for day in days if history.windows.get(day) and day not in present):
+        raise KeelwatchError(
+            f"silver/windows lacks {lost[0]}. Run `keelwatch prepare --from {lost[0]}`"
+        )
+    declared = stored.table.schema.names
+    logged = [n for n in rows.column_names if n in declared or rows[n].null_count < len(rows)]
+    return Windows.from_frame(rows.select(logged).to_pandas(), profile, window)

@@ -1,0 +1,144 @@
+"""The pandas UDF's work: one engine through all its pending days, with its state in memory.
+
+Days are scored singly, and a model is trained when its day comes, so a catch-up gives what the
+nights would have given.
+"""
+
+import time
+from dataclasses import replace
+from datetime import date
+from typing import TYPE_CHECKING
+
+from keelwatch.lake.declaration import Record
+from keelwatch.lake.tables import ALERT_DAYS, LINEAGE
+from keelwatch.planning.bookmark import earliest
+from keelwatch.planning.history import History
+from keelwatch.planning.schedule import NEVER, Due, Schedule
+from keelwatch.planning.scoring import DayPlan, is_done, plan_day
+from keelwatch.queries.ledgers import latest_of_alerts
+from keelwatch.spark.progress import reached
+from keelwatch.spark.tasks import Failed, attempt
+from keelwatch.stages.monitor.job import Monitored, MonitorJob
+from keelwatch.stages.monitor.registry import Registry
+
+if TYPE_CHECKING:
+    from keelwatch.stages.monitor.scoring import DayScorer
+
+
+def monitor_engine(job: MonitorJob) -> Monitored:
+    began = time.perf_counter()
+    result = _Passage(job).run()
+    result.seconds = time.perf_counter() - began
+    return result
+
+
+class _Passage:
+    def __init__(self, job: MonitorJob) -> None:
+        self._job, self._result, self._registry = job, Monitored(), Registry(job.stored)
+        self._schedule = Schedule(
+            job.methods.learning, job.sisters.baselines if job.sisters else None
+        )
+        self._history = self._stored = job.ledgers.history(job.since)
+        self._ledger = {row["day"]: row for row in self._stored.scored}
+        self._eve = self._stored.eve
+        self._scorer: DayScorer | None = None
+        self._due: Due | None = None
+
+    def run(self) -> Monitored:
+        job, result = self._job, self._result
+        self._set_lineage(self._standing(self._stored))
+        days = [day for day in self._history.windows if day >= self._history.since]
+        for done, day in enumerate(days):
+            reached(done / len(days))
+            self._train_up_to(min(day, job.scope.last or day))
+            if result.lends_from or not job.scope.reaches(day):
+                self._leave(day)
+                break
+            if plan := plan_day(self._history, day, job.scoring_hash):
+                self._score(plan)
+
+        result.changes = self._registry.changes() | (self._scorer.finish() if self._scorer else {})
+        if (lineage := self._history.lineage) != self._stored.lineage:
+            rows = LINEAGE.from_records(lineage)
+            result.changes[LINEAGE.name] = job.ledgers.lineage.replace_all(rows)
+        if self._due:
+            self._leave(self._due.valid_from.date())
+        return result
+
+    def _standing(self, history: History) -> list[Record]:
+        """A training that leaves the lineage is due again. The registry keeps its model."""
+        job = self._job
+        outdated = self._schedule.outdated(history, job.training_hash)
+        kept = []
+        for model in history.lineage:
+            day = model["valid_from"].date()
+            if model in outdated or (not job.scores and job.scope.redoes(day)):
+                self._changed(day)
+            else:
+                kept.append(model)
+        return kept
+
+    def _set_lineage(self, lineage: list[Record]) -> None:
+        self._history = replace(self._history, lineage=lineage)
+        self._due = due = self._schedule.next_due(self._history)
+        if self._job.sisters and (own := self._schedule.undecided(self._history)):
+            known_until = self._job.sisters.known_until
+            if known_until is None or (due.valid_from if due else NEVER) > known_until:
+                self._result.lends_from = own
+
+    def _train_up_to(self, day: date) -> None:
+        from keelwatch.stages.monitor.training import train
+
+        result = self._result
+        while (due := self._due) and (starts := due.valid_from.date()) <= day:
+            # Alerted spans stay out of training, so the days before must be scored first.
+            is_early = due.earlier and result.left_from and result.left_from < starts
+            if is_early or result.lends_from or "train" in result.failures:
+                return
+            began = time.perf_counter()
+            alerts = self._alerts_before(starts) if due.earlier else []
+            model = attempt(train, self._job, self._registry, self._history, due, alerts)
+            result.training_seconds += time.perf_counter() - began
+            if isinstance(model, Failed):
+                result.failures["train"] = starts, model.reason  # the old model goes on scoring
+                return
+            result.models += model["model_id"] is not None
+            self._changed(starts)
+            lineage = [*self._history.lineage, model]
+            self._set_lineage(sorted(lineage, key=lambda model: model["valid_from"]))
+
+    def _alerts_before(self, day: date) -> list[Record]:
+        """Each as it stood on the eve, since what happened later was not known then."""
+        stored_until = self._result.rescored_from or day
+        latest = latest_of_alerts(self._job.stored[ALERT_DAYS.name], stored_until)
+        latest |= {row["alert_id"]: row for row in (self._scorer.alerts if self._scorer else ())}
+        return [latest[alert_id] for alert_id in sorted(latest)]
+
+    def _score(self, plan: DayPlan) -> None:
+        job, result, day = self._job, self._result, plan.day
+        if result.left_from:
+            return
+        is_asked = job.bookmark.redoes(day) or (job.scores and job.scope.redoes(day))
+        if not (result.days or is_asked) and is_done(plan, self._ledger.get(day), self._eve):
+            self._eve = self._ledger[day]
+            return
+        if not job.scores:
+            self._leave(day)
+            return
+        from keelwatch.stages.monitor.scoring import DayScorer
+
+        self._scorer = self._scorer or DayScorer(job, self._registry, self._stored, self._eve)
+        if isinstance(failed := attempt(self._scorer.score, plan), Failed):
+            result.failures["score"] = day, failed.reason
+            result.owed_from = day if is_asked else None
+            self._leave(day)
+        else:
+            result.days += 1
+            result.rescored_from = result.rescored_from or day
+        self._changed(day)
+
+    def _changed(self, day: date) -> None:
+        self._result.changed_from = earliest(self._result.changed_from, day)
+
+    def _leave(self, day: date) -> None:
+        self._result.left_from = earliest(self._result.left_from, day)

@@ -1,0 +1,115 @@
+"""Training the model that is due."""
+
+import json
+import math
+from datetime import datetime, timedelta
+
+from keelwatch.lake.declaration import Record
+from keelwatch.lake.engine_files import EngineKey, days_between
+from keelwatch.lake.tables import LINEAGE, WINDOWS
+from keelwatch.planning.history import History
+from keelwatch.planning.schedule import Due
+from keelwatch.planning.verdicts import verdicts
+from keelwatch.stages.monitor.job import MonitorJob
+from keelwatch.stages.monitor.registry import Registry, load_model
+from keelwatch.stages.monitor.silver import read_windows
+from keelwatch_udfs.engine.digests import seed_for
+from keelwatch_udfs.engine.errors import TooLittleDataError
+from keelwatch_udfs.model.engine_model import EngineModel
+from keelwatch_udfs.model.training import accepting, challenge, complete_model
+from keelwatch_udfs.monitoring.monitor import fit_monitor, with_sisters
+from keelwatch_udfs.preparation.windows import Windows
+
+_MOST_WINDOWS = 150_000
+# A gradual fault is older than its estimated onset, so this much before it is left out too.
+_BEFORE_ONSET = timedelta(days=2)
+
+
+def train(
+    job: MonitorJob, registry: Registry, history: History, due: Due, alerts: list[Record]
+) -> Record:
+    """Gives its row of models/lineage. Too little data is an outcome, not a failure."""
+    names = ("kind", "valid_from", "trained_from", "baseline_to")
+    facts = {name: getattr(due, name) for name in names} | {"config_hash": job.training_hash}
+    standing = verdicts(history.events, alerts)
+    dismissed = [a for a in alerts if standing.get(a["alert_id"]) == "dismissed"]
+    windows = _training_windows(job, history, due)
+    healthy = windows.without(windows.within([_span(a) for a in alerts if a not in dismissed]))
+    try:
+        model, metrics, verdict = _fit(job, registry, due, windows, healthy, dismissed)
+    except TooLittleDataError as error:
+        verdict = {"is_accepted": False, "reason": str(error)}
+    else:
+        facts |= {"windows": int(healthy.under_way.sum()), "metrics": json.dumps(metrics)}
+        facts["model_id"] = registry.add(facts, model)
+    blank = dict.fromkeys(LINEAGE.schema.names) | job.engine._asdict()
+    return blank | facts | verdict | {"overhauled_at": due.overhauled_at}
+
+
+def _span(alert: Record) -> tuple[float, float]:
+    ended_at = alert["ended_at"].timestamp() if alert["ended_at"] else math.inf
+    return (alert["started_at"] - _BEFORE_ONSET).timestamp(), ended_at
+
+
+def _periods(job: MonitorJob, due: Due) -> list[tuple[datetime, datetime]]:
+    """The baseline and, when retraining, the recent past; each of bounded size."""
+    longest = _MOST_WINDOWS * job.methods.window
+    recent = due.valid_from - min(job.methods.learning.history, longest)
+    periods = [
+        (max(due.trained_from, due.baseline_to - longest), due.baseline_to),
+        (max(due.baseline_to, recent), due.valid_from),
+    ]
+    return [(first, last) for first, last in periods if first < last]
+
+
+def _training_windows(job: MonitorJob, history: History, due: Due) -> Windows:
+    periods = _periods(job, due)
+    days = {
+        day
+        for first, last in periods
+        for day in days_between(first.date(), (last - timedelta.resolution).date())
+    }
+    windows = read_windows(job.stored[WINDOWS.name], history, days, job.profile, job.methods.window)
+    spans = [(first.timestamp(), last.timestamp()) for first, last in periods]
+    # A window that straddles valid_from is left to be scored.
+    return windows[windows.within(spans) & (windows.start + windows.seconds <= spans[-1][1])]
+
+
+def _fit(
+    job: MonitorJob,
+    registry: Registry,
+    due: Due,
+    windows: Windows,
+    healthy: Windows,
+    dismissed: list[Record],
+) -> tuple[EngineModel, Record, Record]:
+    """The model, its metrics, and whether and why it takes over."""
+    persistence, baseline_end = job.methods.persistence_windows, due.baseline_to.timestamp()
+    earlier = registry.load(due.earlier) if due.earlier else None
+    metrics: Record = {}
+    if earlier and due.earlier and due.kind == "retrained":
+        unseen_from = due.earlier["valid_from"].timestamp()
+        contest = challenge(
+            earlier.monitor, healthy, job.profile, baseline_end, unseen_from, persistence
+        )
+        normal = [
+            (a["started_at"].timestamp(), a["symptoms"]) for a in dismissed if not a["ended_at"]
+        ]
+        monitor = accepting(contest.monitor, windows, normal)
+        metrics["error_ratio"] = contest.error_ratio
+        reason = f"its held-out error is {contest.error_ratio:.2f} times the previous model's"
+        verdict = {"is_accepted": contest.is_won or bool(normal), "reason": reason}
+    else:
+        registries = job.sisters.registries if job.sisters else {}
+        lent = [
+            load_model(registries[EngineKey(model["vessel_id"], model["engine_id"])], model).monitor
+            for model in due.sisters
+        ]
+        monitor = with_sisters(fit_monitor(healthy, job.profile, baseline_end, persistence), lent)
+        names = ", ".join(model["vessel_id"] for model in due.sisters)
+        reason = f"with limits from {names}" if lent else "a new baseline"
+        verdict = {"is_accepted": True, "reason": reason}
+
+    seed = seed_for(*job.engine)
+    model = complete_model(monitor, healthy, job.profile, job.methods, seed, earlier)
+    return model, metrics | model.metrics(), verdict

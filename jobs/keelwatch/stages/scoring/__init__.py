@@ -1,1 +1,0 @@
-"""Score: pending days into gold."""

@@ -1,1 +1,0 @@
-"""Train: the models that are due, into the registry."""
