@@ -1,6 +1,7 @@
 """Every other command, from a cold start, on a fleet of night_speed.py."""
 
 import argparse
+import os
 import shutil
 import statistics
 import tempfile
@@ -8,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from common import KEELWATCH, Verdicts, measure
-from night_speed import TONIGHT
+from large_fleets import TONIGHT
 
 WORST_CYLINDER = """
     SELECT vessel_id, channel, avg(actual - expected) AS deviation FROM gold.residuals
@@ -23,7 +24,7 @@ def main() -> None:
     ship = min((fleet / "landing").iterdir())
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        lake = f"--lake={shutil.copytree(fleet / 'lake', scratch / 'lake')}"
+        lake = f"--lake={shutil.copytree(fleet / 'lake', scratch / 'lake', copy_function=os.link)}"
         config, one_ship = f"--config={fleet / 'fleet.yaml'}", f"--vessel={ship.name}"
         quick = {
             "--help": (["--help"], 0.3),

@@ -14,7 +14,7 @@ import keelwatch_dags
 from common import Verdicts, measure
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import ALERTS, SCORES
-from night_speed import run, with_tonight
+from night_speed import fresh_copy, run
 
 AIRFLOW = [sys.executable, "-m", "airflow"]
 
@@ -23,8 +23,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fleet", type=Path, help="kept by night_speed.py --keep")
     fleet, verdicts = parser.parse_args().fleet.absolute(), Verdicts()
-    by_command, by_dag = (with_tonight(fleet, name) for name in ("command", "dag"))
-    print(f"keelwatch run: {run(by_command)}", flush=True)
+    by_command, by_dag = (fresh_copy(fleet, name) for name in ("command", "dag"))
+    command = run(by_command)
+    print(f"keelwatch run: {command}", flush=True)
     os.environ.update(
         AIRFLOW_HOME=str(by_dag / "airflow"),
         AIRFLOW_CONN_KEELWATCH_SPARK=json.dumps({"conn_type": "spark", "host": "local[*]"}),
@@ -35,7 +36,9 @@ def main() -> None:
         KEELWATCH_CONFIG=str(by_dag / "fleet.yaml"),
     )
     measure([*AIRFLOW, "db", "migrate"], by_dag)
-    print(f"The DAG: {measure([*AIRFLOW, 'dags', 'test', 'keelwatch_nightly'], by_dag)}")
+    dag = measure([*AIRFLOW, "dags", "test", "keelwatch_nightly"], by_dag)
+    print(f"The DAG: {dag}")
+    verdicts.at_most("The DAG's further seconds", dag.seconds - command.seconds, 15)
     for table in (SCORES, ALERTS):
         ours, theirs = (Lake(site / "lake").records(table) for site in (by_command, by_dag))
         verdicts.holds(f"{table.name} is the same, {len(ours):,} rows", ours == theirs)

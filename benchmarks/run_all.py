@@ -1,4 +1,4 @@
-"""Every benchmark in turn, which takes about an hour and a half on two cores.
+"""Every benchmark in turn, which takes about two hours on two cores.
 
 Exits with status 1 if a target is missed.
 docs/performance.md and docs/detection.md hold the figures.
@@ -24,11 +24,13 @@ ROWS = {
     "ingest": ["ingest_speed.py", "ingest_speed.py --long --ship-days 12", "large_file.py"],
     "paper": ["ingest_speed.py --paper"],
     "forecaster": ["forecaster_speed.py"],
+    "catch-up": ["catch_up.py"],
     "nights": [
         "night_speed.py history --keep {work}",
         "night_speed.py fleet --keep {work}",
+        "night_speed.py engines --keep {work} --repeats 1",
         *(f"dag_speed.py {{work}}/{size}" for size in ("10x40", "100x40")),
-        *(f"command_speed.py {{work}}/{size}" for size in ("4x365", "100x40")),
+        *(f"command_speed.py {{work}}/{size}" for size in ("100x40", "100x1826")),
     ],
     "report": ["report_speed.py"],
     "detection": [

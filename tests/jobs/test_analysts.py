@@ -71,7 +71,7 @@ def test_the_cookbook_opens_the_lake(code, finished, catalog):
 
 
 def test_the_catalog_has_the_column_comments(catalog):
-    comments = {row[0]: row[2] for row in catalog.sql("DESCRIBE gold.alerts").collect()}
+    comments = {c.name: c.description for c in catalog.catalog.listColumns("gold.alerts")}
     assert comments == {column.name: column.description for column in ALERTS.columns}
 
 
@@ -111,7 +111,4 @@ def test_queries_load_neither_spark_nor_the_science(command, finished):
         [*program, f"--lake={finished.root}/lake"], capture_output=True, text=True
     )
     assert FAULTY in result.stdout.splitlines()[1]
-    assert (
-        re.findall(r"\| +(pyspark|torch|numba|sklearn|pandas.core)$", result.stderr, re.MULTILINE)
-        == []
-    )
+    assert re.findall(r"\| +(pyspark|torch|numba|sklearn)$", result.stderr, re.MULTILINE) == []

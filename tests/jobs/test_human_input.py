@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from fleets import FAULTY, HEALTHY, day
+from fleets import FAULTY, HEALTHY, Site, assert_same_tables, day
 from keelwatch.lake.tables import ALERTS, EVENTS, LINEAGE, RESIDUALS, VESSEL_DAYS
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -93,6 +93,26 @@ def test_a_new_ship_borrows_from_a_sister_and_is_monitored_within_a_week(finishe
     assert (model.kind, model.valid_from.date()) == ("borrowed", day(8))
     assert HEALTHY in model.reason
     assert (the_alert(site)["vessel_id"], the_alert(site)["cylinder"]) == ("new", 3)
+
+
+def test_ships_that_all_may_borrow_get_in_a_catch_up_what_the_nights_give(finished, site, tmp_path):
+    """The second borrows from the first, and then lends to the third."""
+    learning = {"span": "3d", "borrow_after": "1d", "retrain_every_days": None}
+    nightly, starts = Site(tmp_path / "nightly"), {"c": 0, "b": 3, "a": 6}
+    for own in (site, nightly):
+        own.configure(learning=learning, defaults={"borrow_from_sisters": True})
+    for number in range(9):
+        for ship in (ship for ship, start in starts.items() if start <= number):
+            content = (finished.landing / HEALTHY / f"{day(number)}.csv").read_bytes()
+            for own in (site, nightly):
+                own.land(f"{ship}/{number}.csv", content)
+        nightly.run("ingest", "prepare", "score")
+
+    assert site.run("ingest", "prepare", "score").failures == []
+
+    borrowed = site.frame(LINEAGE, kind="borrowed")
+    assert borrowed["reason"].tolist() == ["with limits from b, c", "with limits from c"]
+    assert_same_tables(site, nightly, ("models", "gold/scores", "gold/residuals", "gold/alert"))
 
 
 def test_evaluate_scores_the_default_and_both_papers(finished):

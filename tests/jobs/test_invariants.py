@@ -23,6 +23,7 @@ from keelwatch.lake.tables import (
     VESSEL_DAYS,
 )
 from keelwatch.spark import tasks
+from keelwatch.stages import run as running
 from keelwatch_udfs.engine.errors import KeelwatchError
 from samples import log
 
@@ -72,6 +73,36 @@ def test_night_by_night_in_other_partitions_equals_one_catch_up(finished, site, 
         deliver(finished, site, [number])
         assert site.run("ingest", "prepare", "train", "score").failures == []
     assert_same_tables(site, finished)
+
+
+def test_a_catch_up_is_one_pass_and_bookkeeping_on_executors_changes_nothing(
+    finished, site, monkeypatch
+):
+    monkeypatch.setattr(running, "_MOST_ERRANDS_BESIDE_SPARK", 0)
+    deliver(finished, site, range(DAYS))
+
+    lines = site.cli("run").stdout.splitlines()
+
+    assert lines.count("... training and scoring 2 engines") == 1
+    assert {"... listing the files of 2 ships", "... writing the report"} <= set(lines)
+    assert_same_tables(site, finished)
+    pages = [sorted(p.name for p in (s.root / "lake/report").rglob("*")) for s in (site, finished)]
+    assert pages[0] == pages[1]
+
+
+def test_retrainings_that_fell_due_in_a_silence_are_made_when_data_returns(finished, site, copy):
+    days = [*range(9), 13]
+    for numbers in (days[:-1], days[-1:]):
+        deliver(finished, site, numbers)
+        site.run("ingest", "prepare", "score")
+    shutil.rmtree(copy.root / "lake")
+    shutil.rmtree(copy.landing)
+    copy.landing.mkdir()
+    deliver(finished, copy, days)
+    copy.run("ingest", "prepare", "score")
+
+    assert len(site.frame(LINEAGE, kind="retrained")) == 2
+    assert_same_tables(site, copy)
 
 
 def test_a_second_run_commits_nothing(copy):

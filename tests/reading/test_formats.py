@@ -77,7 +77,7 @@ def test_every_format_gives_the_same_rows(tmp_path, name):
 def test_json_lines_may_hold_text_and_a_broken_line(tmp_path):
     text = json_lines(WIDE) + '{"timestamp": "2026-03-15 00:00:01", "ME1 RPM": "Bad"}\n{"timest'
     file = reader(tmp_path, "a.jsonl", text)
-    assert rows_of(file)["unmapped_text:ME1 RPM"].tolist() == [None, None, None, "Bad"]
+    assert rows_of(file)["unmapped_text:ME1 RPM"].fillna("-").tolist() == ["-", "-", "-", "Bad"]
     assert (file.tally.rows_read, file.tally.rows_rejected) == (5, 1)
 
 

@@ -63,7 +63,9 @@ def build(root):
     (root / "fleet.yaml").write_text(CONFIG)
     write_files(root / "later")
     land(range(19))
-    first, second = sorted(Lake(root / "lake").records(ALERTS), key=lambda a: a["vessel_id"])
+    alerts = {(a["vessel_id"], a["cylinder"]): a for a in Lake(root / "lake").records(ALERTS)}
+    first, second = alerts["ship-001", 3], alerts["ship-002", 2]
+    keelwatch("alerts")
     keelwatch("confirm", first["alert_id"], "--note", "Injector 3 to be renewed in port")
     keelwatch("dismiss", second["alert_id"], "--note", "Known since the last overhaul")
     keelwatch("events", "add", "maintenance", "--vessel=ship-002", f"--at={day(4)}", "--note=Oil")
@@ -72,7 +74,10 @@ def build(root):
     keelwatch("maintain", f"--expire-after-days={(datetime.now(UTC).date() - day(6)).days}")
     for file in (file for n in range(10) for file in root.glob(f"landing/*/{day(n)}.csv")):
         file.unlink()
-    shutil.rmtree(root / "lake/report")  # its pages name the folder that they were built in
+    # The report's pages, and a remark in each table's first commit, name the scratch folder.
+    shutil.rmtree(root / "lake/report")
+    for commit in root.glob(f"lake/*/*/_delta_log/{0:020}.json"):
+        commit.write_text(commit.read_text().replace(str(root), "/fleet"))
 
 
 def anonymous(member):

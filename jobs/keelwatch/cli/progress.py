@@ -1,8 +1,8 @@
 """Showing a run's progress and what each stage did."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -36,11 +36,11 @@ class Display:
         self._first: tuple[float, float] | None = None
 
     def announce(self, doing: str) -> None:
-        self._doing, self._shown_at, self._first = doing, time.monotonic(), None
+        self._doing, self._shown_at, self._first = doing, monotonic(), None
         self._show(doing)
 
     def advance(self, share: float) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if self._first is None:
             self._first = (now, share) if share else None
         elif share > self._first[1] and now - self._shown_at >= self._every_seconds:

@@ -24,6 +24,7 @@ class Bookmark:
     settings_hash: str | None = None
     through: date | None = None
     last_at: datetime | None = None
+    expected_through: date | None = None
 
     def start(self, settings_hash: str, scope: Scope) -> date | None:
         """The first day to look at, or None if there is nothing to do."""

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import batched
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, EngineFiles, EngineKey, with_day
 from keelwatch.lake.tables import DATA_QUALITY, PREPARED_DAYS, READINGS, SEGMENTS, WINDOWS
-from keelwatch.planning.bookmark import Bookmark
+from keelwatch.planning.bookmark import Bookmark, earliest
 from keelwatch.planning.scope import Scope
 from keelwatch.planning.settings import preparation_hash
 from keelwatch.planning.sources import DayInputs, is_final
@@ -97,7 +97,9 @@ def _plans(run: Run, bookmarks: Bookmarks, outcome: Outcome) -> dict[EngineKey, 
     results = run.errands("finding the days to prepare", plan_engine, list(jobs.values()), rows)
     for (engine, job), plan in zip(jobs.items(), results, strict=True):
         if isinstance(plan, Failed):
-            outcome.fail("prepare", *engine, job.since, plan.reason)
+            own = job.bookmark
+            first = earliest(own.pending_from, own.redo_from, run.scope.first) or own.through
+            outcome.fail("prepare", *engine, first or datetime.now(UTC).date(), plan.reason)
             continue
         plans[engine] = plan
         if plan.final:

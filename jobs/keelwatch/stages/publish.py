@@ -46,7 +46,9 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
     """For the whole fleet. By `expected_through`, every ship should have sent its data."""
     lake, bookmarks, outcome = run.lake, Bookmarks(run.lake), Outcome()
     failures = [f for f in lake.records(FAILURES) if f["stage"] in _SPOILING]
-    horizon, engines = _horizon(bookmarks, failures, expected_through), _engines(run, bookmarks)
+    asked = [expected_through, *(own.expected_through for own in bookmarks.publish.values())]
+    expected = max(filter(None, asked), default=None)
+    horizon, engines = _horizon(bookmarks, failures, expected), _engines(run, bookmarks)
     events, failures_of_ship = events_by_engine(lake), defaultdict(list)
     for failure in failures:
         failures_of_ship[failure["vessel_id"]].append(failure)
@@ -61,7 +63,9 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
             if failure["stage"] == "ingest" or failure["subject"] == engine.engine_id
         ]
         said = [event["event_id"] for event in events[engine] if event["kind"] in WORDS]
-        finished[engine] = Bookmark(settings_hash=digest(own, said), through=horizon)
+        finished[engine] = Bookmark(
+            settings_hash=digest(own, said), through=horizon, expected_through=expected
+        )
         if since := _start(bookmarks.publish[engine], finished[engine]):
             bookmarks.publish[engine] = bookmarks.publish[engine].back_to(since)
             stored = alert_days(engine), alerts(engine), vessel_days(engine)
@@ -113,15 +117,15 @@ def _horizon(bookmarks: Bookmarks, failures: list[Record], expected: date | None
     known = [bookmark.through for bookmark in bookmarks.prepare.values()]
     known += [failure["day"] for failure in failures]
     heard = [min(day, today) for day in known if day]
-    overdue = [bookmark.through for bookmark in bookmarks.publish.values()]
-    return max(filter(None, [*heard, expected, *overdue]), default=today)
+    return max(filter(None, [*heard, expected]), default=today)
 
 
 def _start(bookmark: Bookmark, wanted: Bookmark) -> date | None:
-    if bookmark.settings_hash != wanted.settings_hash or not bookmark.through:
+    if bookmark.settings_hash != wanted.settings_hash:
         return BEGINNING
-    is_behind = bookmark.through != wanted.through
-    return earliest(bookmark.pending_from, bookmark.through + timedelta(1) if is_behind else None)
+    if bookmark.through != wanted.through and (last := earliest(bookmark.through, wanted.through)):
+        return earliest(bookmark.pending_from, last + timedelta(days=1))
+    return bookmark.pending_from
 
 
 def publish_engine(job: PublishJob) -> tuple[Change, Change]:

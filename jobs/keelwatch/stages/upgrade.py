@@ -5,6 +5,7 @@ killed one is simply made again.
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 from keelwatch.config.fleet import Config
@@ -12,7 +13,7 @@ from keelwatch.lake import tables
 from keelwatch.lake.declaration import Table
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import FORMAT_VERSION, Lake, Record, by_engine, by_partition
-from keelwatch.planning.bookmark import BEGINNING, Bookmark
+from keelwatch.planning.bookmark import Bookmark
 from keelwatch.planning.history import MODEL_EVENTS, History
 from keelwatch.planning.scoring import plan_day
 from keelwatch.planning.settings import preparation_hash, scoring_hash, training_hash
@@ -27,6 +28,7 @@ _FLEET_WIDE = (
     *(tables.FILES, tables.PREPARED_DAYS, tables.SCORED_DAYS, tables.EXPIRED_DAYS),
     *(tables.LINEAGE, tables.ALERTS, tables.ALERT_DAYS, tables.VESSEL_DAYS, tables.NOTIFICATIONS),
 )
+_UNCHECKED = Bookmark(settings_hash="format 1")
 
 
 def upgrade(run: Run) -> None:
@@ -144,11 +146,11 @@ def _set_bookmarks(lake: Lake, rows: dict[Table, list[Record]]) -> None:
     bookmarks = Bookmarks(lake)
     bookmarks.score.clear()
     for engine in {engine for file in rows[tables.FILES] for engine, _ in engine_days(file)}:
-        bookmarks.prepare[engine] = Bookmark(pending_from=BEGINNING)
+        bookmarks.prepare[engine] = _UNCHECKED
     for engine, days in by_engine(rows[tables.PREPARED_DAYS]).items():
         last_at = max(filter(None, (day["last_at"] for day in days)), default=None)
-        bookmarks.prepare[engine] = Bookmark(BEGINNING, through=days[-1]["day"], last_at=last_at)
+        bookmarks.prepare[engine] = replace(_UNCHECKED, through=days[-1]["day"], last_at=last_at)
     for engine, days in by_engine(rows[tables.VESSEL_DAYS]).items():
         overdue = max((day["day"] for day in days if day["status"] == "no_data"), default=None)
-        bookmarks.publish[engine] = Bookmark(through=overdue)
+        bookmarks.publish[engine] = Bookmark(expected_through=overdue)
     bookmarks.save()

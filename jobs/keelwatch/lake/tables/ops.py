@@ -60,6 +60,7 @@ BOOKMARKS = Table(
         Column("settings_hash", TEXT, "Digest of the settings and events that it last ran with"),
         Column("through", DATE, "The last day prepared, or the last that is owed a status"),
         Column("last_at", TIME, "End of the last window prepared"),
+        Column("expected_through", DATE, "The last day for which a run was told to expect data"),
     ),
 )
 

@@ -1,0 +1,148 @@
+"""A lake that the first release wrote, on its own Python and libraries, carries on under ours."""
+
+import json
+import signal
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from fleets import Site, assert_same_tables, day
+from keelwatch.analysts import connect
+from keelwatch.lake.tables import (
+    ALERTS,
+    BOOKMARKS,
+    EVENTS,
+    EXPIRED_DAYS,
+    FILES,
+    LINEAGE,
+    NOTIFICATIONS,
+    RESIDUALS,
+    RUNS,
+    SCORES,
+    TABLES,
+    VESSEL_DAYS,
+)
+from keelwatch_udfs.engine.errors import KeelwatchError
+from recording import recording_server
+
+HERE = Path(__file__).parent
+PINNED, OTHER = "ship-001", "ship-002"
+RELEASED_TABLES = [table for table in TABLES if table is not BOOKMARKS]
+DIGESTS = ["config_hash", "input_hash"]
+
+
+def unpacked(folder):
+    with tarfile.open(HERE / "released-lake.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return Site(folder)
+
+
+def format_of(site):
+    return site.lake.marker()["format_version"]
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """Never upgraded."""
+    return unpacked(tmp_path_factory.mktemp("released"))
+
+
+@pytest.fixture
+def old(spark, tmp_path):
+    return unpacked(tmp_path / "site")
+
+
+@pytest.fixture(autouse=True)
+def office(monkeypatch):
+    with recording_server() as server:
+        monkeypatch.setenv("OFFICE", server.url.removeprefix("http://"))
+        yield server
+
+
+def land_later_days(site):
+    for file in site.root.glob("later/*/*.csv"):
+        file.rename(site.landing / file.parent.name / file.name)
+
+
+def test_the_stored_lake_has_what_an_upgrade_could_lose(released):
+    assert format_of(released) == 1
+    assert sorted(released.frame(ALERTS)["verdict"].dropna()) == ["confirmed", "dismissed"]
+    assert set(released.frame(EVENTS)["kind"]) == {"confirm", "dismiss", "maintenance", "pin"}
+    assert released.frame(EVENTS)["note"].count() == 3
+    assert len(released.frame(NOTIFICATIONS)) >= 2
+    assert len(released.frame(EXPIRED_DAYS)) == 10
+    assert len(released.frame(FILES)) == 2 * len(list(released.landing.glob("*/*.csv")))
+
+
+def test_it_can_be_read_as_it_is(released):
+    statuses = json.loads(released.cli("status", "--format=json").stdout)
+    assert [(row["vessel_id"], row["open_alerts"]) for row in statuses] == [(PINNED, 1), (OTHER, 0)]
+    assert "pinned" in released.cli("models", "list").stdout
+    assert connect(released.lake).sql("SELECT count(*) FROM gold.alerts").fetchall() == [(3,)]
+    assert format_of(released) == 1
+
+
+def test_the_upgrade_keeps_every_row_and_redoes_and_sends_nothing(old, released, office):
+    ran = old.run()
+
+    assert (format_of(old), ran.failures, office.bodies) == (2, [], [])
+    assert {stage for stage, done in ran.done.items() if done} == {"report"}
+    for table in RELEASED_TABLES:
+        before, after = (
+            site.frame(table).drop(columns=DIGESTS, errors="ignore") for site in (released, old)
+        )
+        after = after[: len(before)] if table is RUNS else after
+        pd.testing.assert_frame_equal(after, before, check_exact=True, obj=table.name)
+        assert old.lake.delta(table).metadata().partition_columns == list(table.partition)
+
+
+def test_later_nights_carry_on_the_alerts_and_the_pin_and_leave_the_past(old, released, office):
+    land_later_days(old)
+
+    ran = old.run()
+
+    assert (ran.done["prepare"], ran.done["score"], ran.failures, office.bodies) == (8, 8, [], [])
+    kept = ["alert_id", "raised_at", "verdict"]
+    pd.testing.assert_frame_equal(old.frame(ALERTS)[kept], released.frame(ALERTS)[kept])
+    assert old.frame(ALERTS, vessel_id=PINNED)["last_seen_at"][0].date() > day(19)
+    (pinned,) = released.frame(EVENTS, kind="pin")["model_id"]
+    days = old.frame(VESSEL_DAYS, vessel_id=PINNED)[20:]
+    assert (set(days["model_id"]), set(days["status"])) == ({pinned}, {"alert"})
+    assert set(released.frame(LINEAGE)["model_id"]) <= set(old.frame(LINEAGE)["model_id"])
+    for table in (SCORES, RESIDUALS, VESSEL_DAYS):
+        past = old.frame(table).loc[lambda rows: rows["day"] < day(20)].reset_index(drop=True)
+        pd.testing.assert_frame_equal(past, released.frame(table), check_exact=True)
+
+
+def test_the_past_is_rescored_on_request_and_gives_the_same_alerts(old, released, office):
+    assert old.run("score", "notify", first=day(0)).done == {"score": 26, "notify": 0}
+    same = ["alert_id", "started_at", "raised_at", "severity", "summary", "verdict"]
+    pd.testing.assert_frame_equal(old.frame(ALERTS)[same], released.frame(ALERTS)[same])
+
+
+def test_an_overhaul_entered_before_the_upgrade_is_not_taken_as_done(old):
+    old.cli("events", "add", "overhaul", "--vessel", OTHER, "--at", f"{day(18)}T08:00")
+    assert format_of(old) == 1
+
+    assert old.run().done["score"] == 2
+    assert old.frame(ALERTS, verdict="dismissed")["ended_at"][0].date() == day(18)
+
+
+@pytest.mark.parametrize("steps", [(2,), (3,), (6, 2), (11, 16), (21,)], ids=str)
+def test_a_kill_during_the_upgrade_loses_nothing(old, steps, tmp_path):
+    undisturbed = unpacked(tmp_path / "undisturbed")
+    undisturbed.run("notify")
+    places = [f"--lake={old.root / 'lake'}", f"--config={old.config}"]
+    for step in steps:
+        doomed = [sys.executable, HERE.parent / "slow/doomed_driver.py", str(step), "notify"]
+        assert subprocess.run([*doomed, *places]).returncode == -signal.SIGKILL
+        with pytest.raises(KeelwatchError, match="part way through its upgrade"):
+            old.cli("alerts")
+
+    old.run("notify")
+
+    assert_same_tables(old, undisturbed)
