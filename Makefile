@@ -7,23 +7,17 @@ TOOLS := $(CURDIR)/build/tools
 PORT ?= 8080
 # Such as: --only ingest,forecaster --data DIR
 BENCH_FLAGS ?=
+# Started outside the checkout, where pyenv does not insist on the Python of .python-version.
+INSTALL = cd / && $(PYTHON) "$(CURDIR)/infra/install.py" $(UV_FLAGS)
 
-.PHONY: install demo airflow cluster test test-slow test-kill tools bench lint lock java
+.PHONY: install install-tests demo airflow cluster test test-slow test-kill tools bench lint lock
+.NOTPARALLEL:
 
-install: .venv/installed
+install:
+	@$(INSTALL)
 
-java:
-	@command -v "$${JAVA_HOME:+$$JAVA_HOME/bin/}java" >/dev/null || \
-	  { echo "Keelwatch needs Java 25 or newer: install a JDK, or set JAVA_HOME." >&2; exit 1; }
-
-.venv/installed: requirements.lock pyproject.toml | java
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet uv==0.14.0
-	$(BIN)/uv pip install --quiet --python $(BIN)/python $(UV_FLAGS) \
-	  --compile-bytecode -r requirements.lock
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --editable .
-	$(BIN)/keelwatch jars >/dev/null
-	touch $@
+install-tests:
+	@$(INSTALL) --browser
 
 demo: install
 	@$(BIN)/keelwatch demo
@@ -35,10 +29,10 @@ airflow: demo
 cluster: install
 	@$(BIN)/python infra/local_cluster.py
 
-test: install
+test: install-tests
 	$(BIN)/pytest
 
-test-slow: install
+test-slow: install-tests
 	PATH="$$PATH:$(TOOLS)/bin" $(BIN)/pytest tests/slow --durations=10
 
 test-kill: install
@@ -49,13 +43,14 @@ tools:
 	  seaweedfs docker-compose shellcheck
 	npm install --silent --global --prefix "$(TOOLS)" dockerfile-utils@0.16.3
 
-bench: install
-	$(BIN)/python benchmarks/run_all.py $(BENCH_FLAGS)
+bench: install-tests
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python benchmarks/run_all.py $(BENCH_FLAGS)
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.14 --all-extras \

@@ -1,40 +1,70 @@
 import os
+import site
 import subprocess
-import sys
+import venv
 
 import pytest
 
 NEEDS_JAVA = "Keelwatch needs Java 25 or newer: install a JDK, or set JAVA_HOME.\n"
 
 
-def keelwatch(folder, *arguments, **variables):
-    inherited = {name: value for name, value in os.environ.items() if name != "JAVA_HOME"}
-    return subprocess.run(
-        [sys.executable, "-m", "keelwatch", *arguments],
-        env=inherited | {"PATH": str(folder)} | variables,
-        cwd=folder,
-        capture_output=True,
-        text=True,
+@pytest.fixture
+def python(tmp_path):
+    """Runs in an environment with our packages, but without the Java that `make` may have added."""
+    venv.create(tmp_path / "venv", symlinks=True)
+    (packages,) = tmp_path.glob("venv/lib/python*/site-packages")
+    (packages / "ours.pth").write_text(
+        f"import site; site.addsitedir({site.getsitepackages()[0]!r})"
     )
+    inherited = {name: value for name, value in os.environ.items() if name != "JAVA_HOME"}
+
+    def python(*arguments, **variables):
+        return subprocess.run(
+            [tmp_path / "venv" / "bin" / "python", *arguments],
+            env=inherited | {"PATH": str(tmp_path)} | variables,
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+
+    return python
+
+
+def java_home(folder, release):
+    java = folder / "bin" / "java"
+    java.parent.mkdir(parents=True)
+    java.write_text(f"#!/bin/sh\necho 'openjdk full version \"{release}\"' >&2\n")
+    java.chmod(0o755)
+    return str(folder)
 
 
 @pytest.mark.parametrize("command", ["demo", "jars", "run --landing=landing --lake=lake"])
-def test_a_missing_java_gives_one_line(tmp_path, command):
+def test_a_missing_java_gives_one_line(python, tmp_path, command):
     (tmp_path / "landing" / "ship").mkdir(parents=True)
     (tmp_path / "landing" / "ship" / "day.csv").write_text("timestamp,rpm\n")
 
-    result = keelwatch(tmp_path, *command.split())
+    result = python("-m", "keelwatch", *command.split())
 
     assert (result.returncode, result.stderr) == (2, NEEDS_JAVA)
 
 
 @pytest.mark.parametrize("release", ["1.8.0_402-b06", "21.0.4+7"])
-def test_an_old_java_gives_the_same_line(tmp_path, release):
-    java = tmp_path / "bin" / "java"
-    java.parent.mkdir()
-    java.write_text(f"#!/bin/sh\necho 'openjdk full version \"{release}\"' >&2\n")
-    java.chmod(0o755)
-
-    result = keelwatch(tmp_path, "jars", JAVA_HOME=str(tmp_path))
+def test_an_old_java_gives_the_same_line(python, tmp_path, release):
+    result = python("-m", "keelwatch", "jars", JAVA_HOME=java_home(tmp_path, release))
 
     assert (result.returncode, result.stderr) == (2, NEEDS_JAVA)
+
+
+@pytest.mark.parametrize(
+    ("own", "machines", "chosen"), [("25.0.2", "17.0.9", "own"), ("17.0.9", "25.0.2", "machine")]
+)
+def test_spark_is_given_the_java_that_is_new_enough(python, tmp_path, own, machines, chosen):
+    homes = {
+        "own": java_home(tmp_path / "venv" / "lib" / "jvm", own),
+        "machine": java_home(tmp_path / "machine", machines),
+    }
+    ask = "import os; from keelwatch.spark.jars import java; print(java(), os.getenv('JAVA_HOME'))"
+
+    result = python("-c", ask, JAVA_HOME=homes["machine"])
+
+    assert result.stdout == f"{homes[chosen]}/bin/java {homes[chosen]}\n"

@@ -1,17 +1,16 @@
 """Headless Chromium, which fails a test on any script error or request beyond the disk."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
+from browsers import launch_chromium
 from report.drafts import Draft
 
 
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture

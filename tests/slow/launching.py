@@ -12,6 +12,7 @@ import psutil
 
 CHECKOUT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
+OWN_JAVA = Path(sys.prefix, "lib", "jvm")
 
 
 def free_ports(count):
@@ -40,7 +41,9 @@ def run(*command, **options):
 def outside_checkout():
     """An environment in which only installed packages can be imported."""
     dropped = ("PYTHONPATH", "PYSPARK_", "SPARK_HOME", "KEELWATCH_LA", "PYTHONDONTWRITEBYTECODE")
-    return {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    # The new environment has no Java of its own, and this one may have.
+    return kept | ({"JAVA_HOME": str(OWN_JAVA)} if OWN_JAVA.exists() else {})
 
 
 def new_environment(folder, *requirements):

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 from playwright.sync_api import Page, expect, sync_playwright
 
+from browsers import launch_chromium
 from fleets import FAULTY, HEALTHY, Site, assert_same_tables, day
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.tables import READINGS, RESIDUALS, SCORES, VESSEL_DAYS
@@ -52,8 +53,7 @@ def airflow(finished, tmp_path_factory):
     launch = [sys.executable, CHECKOUT / "infra" / "local_airflow.py", f"--fleet={site.root}"]
     with running([*launch, f"--port={port}"], log) as process, sync_playwright() as playwright:
         wait_for_line(process, log, "Ctrl-C")
-        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
+        page = launch_chromium(playwright).new_page(
             base_url=f"http://127.0.0.1:{port}", viewport={"width": 1200, "height": 1250}
         )
         page.set_default_timeout(90_000)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from importlib.metadata import distribution, version
 from pathlib import Path
@@ -14,16 +15,25 @@ LEAST_JAVA = 25
 
 
 def java() -> str:
+    """The environment's own Java, put there by `make` or conda, comes before the machine's."""
+    own = Path(sys.prefix, "lib", "jvm")
+    if _is_new_enough(f"{own}/bin/java"):
+        os.environ["JAVA_HOME"] = str(own)  # for Spark's launch scripts
     home = os.environ.get("JAVA_HOME")
     found = shutil.which(f"{home}/bin/java" if home else "java")
-    needs = f"Keelwatch needs Java {LEAST_JAVA} or newer: install a JDK, or set JAVA_HOME."
-    if found is None:
-        raise KeelwatchError(needs)
-    banner = subprocess.run([found, "-fullversion"], capture_output=True, text=True).stderr
-    major = re.search(r'"(\d+)', banner)
-    if major is None or int(major[1]) < LEAST_JAVA:
-        raise KeelwatchError(needs)
+    if found is None or not _is_new_enough(found):
+        raise KeelwatchError(
+            f"Keelwatch needs Java {LEAST_JAVA} or newer: install a JDK, or set JAVA_HOME."
+        )
     return found
+
+
+def _is_new_enough(program: str) -> bool:
+    if shutil.which(program) is None:
+        return False
+    banner = subprocess.run([program, "-fullversion"], capture_output=True, text=True).stderr
+    major = re.search(r'"(\d+)', banner)
+    return major is not None and int(major[1]) >= LEAST_JAVA
 
 
 def jars() -> list[Path]:

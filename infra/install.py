@@ -1,0 +1,276 @@
+"""Makes .venv ready. What the machine lacks is fetched into .tools, without root.
+
+This file is started by whichever Python the machine has, so it keeps to old syntax and to the
+standard library. A run with nothing to do takes a moment.
+"""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+VENV, TOOLS, LOCK = ROOT / ".venv", ROOT / ".tools", ROOT / "requirements.lock"
+BIN = VENV / "bin"
+OWN_JAVA = VENV / "lib" / "jvm"  # where keelwatch.spark.jars looks
+PYTHON = (ROOT / ".python-version").read_text().strip()
+JAVA = 25
+UV = "0.14.0"
+
+FETCH_FROM_CONDA = """
+import asyncio, sys
+from rattler import VirtualPackage, install, solve
+
+async def fetch(package, folder):
+    records = await solve(["conda-forge"], [package], virtual_packages=VirtualPackage.detect())
+    await install(records, folder, show_progress=False)
+
+asyncio.run(fetch(*sys.argv[1:]))
+"""
+# ruptures is compiled against Python's headers, which Linux distributions package apart.
+CHECK_PYTHON = f"""
+import os, sqlite3, ssl, sys, sysconfig
+assert sysconfig.get_python_version() == "{PYTHON}"
+assert os.path.exists(sysconfig.get_path("include") + "/Python.h")
+"""
+CHECK_BROWSER = """
+import sys
+from playwright.sync_api import sync_playwright
+
+with sync_playwright() as playwright:
+    program = sys.argv[1] or playwright.chromium.executable_path
+    page = playwright.chromium.launch(executable_path=program, timeout=60_000).new_page()
+    page.set_content("<span>Text needs a font</span>")
+    assert page.locator("span").bounding_box()["width"]
+    print(program)
+"""
+
+
+class StepError(Exception):
+    """Holds the last line that a failed program printed."""
+
+
+def run(*command: str | Path, **variables: str) -> str:
+    try:
+        result = subprocess.run(
+            command, env={**os.environ, **variables}, capture_output=True, text=True
+        )
+    except OSError as error:
+        raise StepError(str(error)) from None
+    if result.returncode:
+        printed = (result.stdout + result.stderr).strip() or f"{command[0]} failed"
+        raise StepError(printed.splitlines()[-1].strip())
+    return result.stdout.strip() or result.stderr.strip()
+
+
+def attempt(*command: str | Path) -> str | None:
+    """What the command printed, or None if it failed."""
+    with suppress(StepError):
+        return run(*command)
+    return None
+
+
+@contextmanager
+def fetching(what: str, remedy: str) -> Iterator[None]:
+    print(f"Fetching {what} ...", flush=True)
+    try:
+        yield
+    except StepError as error:
+        sys.exit(f"Could not fetch {what}: {error}\nCheck the network, or {remedy}.")
+
+
+def write_script(file: Path, body: str) -> None:
+    file.write_text(f"#!/bin/sh\n{body}\n")
+    file.chmod(0o755)
+
+
+def from_debian(folder: Path, *packages: str) -> Path:
+    """Unpacks the packages and what they lack. apt needs no root when its state is kept apart."""
+    with tempfile.TemporaryDirectory() as state:
+        Path(state, "archives", "partial").mkdir(parents=True)
+        Path(state, "lists", "partial").mkdir(parents=True)
+        apt = ["apt-get", "-qq", f"-oDir::Cache={state}", f"-oDir::State::Lists={state}/lists"]
+        apt += ["-oDebug::NoLocking=true"]
+        run(*apt, "update")
+        run(*apt, "install", "--download-only", "--reinstall", "--no-install-recommends", *packages)
+        folder.mkdir(parents=True, exist_ok=True)
+        for archive in Path(state, "archives").glob("*.deb"):
+            run("dpkg-deb", "--extract", archive, folder)
+    return folder
+
+
+def from_conda(package: str, folder: Path) -> Path:
+    client = TOOLS / "rattler"
+    uv_install = uv(), "pip", "install", "--python", sys.executable
+    run(*uv_install, "--target", client, "py-rattler<0.31")
+    run(sys.executable, "-c", FETCH_FROM_CONDA, package, folder, PYTHONPATH=str(client))
+    return folder
+
+
+def pip() -> list[str | Path]:
+    """Debian's Python comes with neither pip nor ensurepip."""
+    if attempt(sys.executable, "-m", "pip", "--version"):
+        return [sys.executable, "-m", "pip"]
+    wheel = next(Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"), None)
+    if wheel is None and shutil.which("uv"):
+        return ["uv", "--no-config", "pip"]
+    wheel = wheel or next(from_debian(TOOLS / "pip", "python3-pip-whl").rglob("pip-*.whl"))
+    return [sys.executable, wheel / "pip"]
+
+
+def uv() -> Path:
+    folder = TOOLS / f"uv-{UV}"
+    program = folder / "bin" / "uv"
+    if not attempt(program, "--version"):
+        with fetching("uv", f"install pip for {sys.executable}"):
+            run(*pip(), "install", "--upgrade", "--target", folder, f"uv=={UV}")
+    return program
+
+
+def is_right_python(program: str | Path) -> bool:
+    return attempt(program, "-c", CHECK_PYTHON) is not None
+
+
+def ensure_environment() -> None:
+    if is_right_python(BIN / "python"):
+        return
+    python = attempt(uv(), "python", "find", "--system", "--no-project", PYTHON)
+    if not python or not is_right_python(python):
+        with fetching(f"Python {PYTHON}", f"install Python {PYTHON} with its headers"):
+            python = str(from_conda(f"python={PYTHON}", TOOLS / "python") / "bin" / "python")
+    run(uv(), "venv", "--clear", "--python", python, VENV)
+
+
+def is_right_java(program: str | Path) -> bool:
+    major = re.search(r'"(\d+)', attempt(program, "-fullversion") or "")
+    return major is not None and int(major[1]) >= JAVA
+
+
+def ensure_java() -> None:
+    """The environment gets a Java of its own only if Spark would otherwise start a wrong one."""
+    if is_right_java(OWN_JAVA / "bin" / "java"):
+        return
+    OWN_JAVA.unlink(missing_ok=True)
+    (BIN / "java").unlink(missing_ok=True)
+    configured = os.environ.get("JAVA_HOME")
+    if is_right_java(f"{configured}/bin/java" if configured else "java"):
+        return
+    if is_right_java("java"):
+        settings = run("java", "-XshowSettings:properties", "-version")
+        home = Path(re.findall(r"java\.home = (.+)", settings)[0])
+    else:
+        with fetching(f"Java {JAVA}", f"install Java {JAVA} and set JAVA_HOME"):
+            home = from_conda(f"openjdk={JAVA}", TOOLS / "java") / "lib" / "jvm"
+    (BIN / "java").symlink_to(OWN_JAVA / "bin" / "java")
+    OWN_JAVA.symlink_to(home)
+
+
+def point_spark_at_java() -> None:
+    """For spark-submit and spark-class, which prefer even an outdated JAVA_HOME to PATH."""
+    settings = VENV / f"lib/python{PYTHON}/site-packages/pyspark/conf/spark-env.sh"
+    if OWN_JAVA.exists():
+        settings.parent.mkdir(exist_ok=True)
+        home = shlex.quote(str(OWN_JAVA))
+        write_script(settings, f"if [ -x {home}/bin/java ]; then JAVA_HOME={home}; fi")
+
+
+def launchable_browser(program: str | Path) -> str:
+    """No program means Playwright's own."""
+    return run(BIN / "python", "-c", CHECK_BROWSER, program)
+
+
+def debians_browser() -> Path:
+    folder = from_debian(TOOLS / "chromium", "chromium-headless-shell", "fonts-dejavu-core")
+    fonts = "".join(f"<dir>{root}/usr/share/fonts</dir>" for root in ("", folder))
+    cache = '<cachedir prefix="xdg">fontconfig</cachedir>'
+    (folder / "fonts.conf").write_text(f"<fontconfig>{fonts}{cache}</fontconfig>")
+    libraries = sorted({str(file.parent) for file in folder.glob("**/*-linux-*/**/lib*.so*")})
+    command = ["env", f"LD_LIBRARY_PATH={':'.join(libraries)}"]
+    command += [f"FONTCONFIG_FILE={folder}/fonts.conf"]
+    command += [f"{folder}/usr/lib/chromium/chromium-headless-shell"]
+    write_script(folder / "start", f'exec {shlex.join(command)} "$@"')
+    return folder / "start"
+
+
+def working_browser() -> str:
+    names = "chromium", "chromium-browser", "google-chrome", str(TOOLS / "chromium" / "start")
+    for program in (*filter(None, map(shutil.which, names)), ""):
+        with suppress(StepError):
+            return launchable_browser(program)
+    with fetching("Chromium", "install Chromium and put it on PATH as `chromium`"):
+        with suppress(StepError):
+            return launchable_browser(debians_browser())
+        run(BIN / "playwright", "install", "--no-shell", "chromium")
+        return launchable_browser("")
+
+
+def ensure_browser() -> None:
+    if attempt(BIN / "chromium", "--version"):
+        return
+    (BIN / "chromium").unlink(missing_ok=True)
+    install_packages("--constraint", LOCK, "playwright")
+    write_script(BIN / "chromium", f'exec {shlex.quote(working_browser())} "$@"')
+
+
+def compiler() -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch, "trial.c")
+        source.write_text("#include <stdlib.h>\nint main(void) { return 0; }\n")
+        for name in filter(None, (os.environ.get("CC"), "cc", "gcc", "clang")):
+            if attempt(*shlex.split(name), source, "-o", source.with_suffix("")) is not None:
+                return name
+    with fetching("a C compiler", "install gcc"):
+        return shlex.quote(str(from_conda("gcc", TOOLS / "gcc") / "bin" / "gcc"))
+
+
+def install_packages(*arguments: str | Path, **variables: str) -> None:
+    """uv's own account of a failure is the most useful one, so it is not captured."""
+    command = [uv(), "pip", "install", "--quiet", "--python", BIN / "python", *arguments]
+    if subprocess.run(command, env={**os.environ, **variables}).returncode:
+        sys.exit("Could not install the libraries. Check the network and free space.")
+
+
+def ensure_libraries(uv_flags: list[str]) -> None:
+    stamp = VENV / "installed"
+    wanted = LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + UV.encode()
+    digest = hashlib.sha256(wanted).hexdigest()
+    if stamp.exists() and stamp.read_text() == digest:
+        return
+    # It has no wheel. Built first, a failure does not wait for gigabytes of torch.
+    install_packages("--constraint", LOCK, "--no-deps", "ruptures", CC=compiler())
+    print("Installing the libraries ...", flush=True)
+    install_packages("--compile-bytecode", "--requirement", LOCK, f"uv=={UV}", *uv_flags)
+    install_packages("--no-deps", "--editable", ROOT)
+    stamp.write_text(digest)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--browser", action="store_true", help="also Chromium, for the tests")
+    given, uv_flags = parser.parse_known_args()
+    os.chdir(ROOT)
+    ensure_environment()
+    ensure_java()
+    if given.browser:
+        ensure_browser()
+    ensure_libraries(uv_flags)
+    point_spark_at_java()
+    run(BIN / "keelwatch", "jars")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except StepError as error:
+        sys.exit(str(error))
