@@ -12,6 +12,7 @@ import os
 import re
 import shlex
 import shutil
+import ssl
 import subprocess
 import sys
 import sysconfig
@@ -25,6 +26,7 @@ VENV, TOOLS, LOCK = ROOT / ".venv", ROOT / ".tools", ROOT / "requirements.lock"
 BIN = VENV / "bin"
 OWN_JAVA = VENV / "lib" / "jvm"  # where keelwatch.spark.jars looks
 PYTHON = (ROOT / ".python-version").read_text().strip()
+PACKAGES = VENV / "lib" / f"python{PYTHON}" / "site-packages"
 JAVA = 25
 UV = "0.14.0"
 
@@ -37,6 +39,18 @@ async def fetch(package, folder):
     await install(records, folder, show_progress=False)
 
 asyncio.run(fetch(*sys.argv[1:]))
+"""
+TRUST_CERTIFICATES = """
+void main(String[] bundle) throws Exception {
+    var file = new File(System.getProperty("java.home"), "lib/security/cacerts");
+    var store = KeyStore.getInstance("JKS");
+    store.load(null, null);
+    var reader = java.security.cert.CertificateFactory.getInstance("X.509");
+    for (var certificate : reader.generateCertificates(new FileInputStream(bundle[0])))
+        store.setCertificateEntry("machine-" + store.size(), certificate);
+    file.delete();  // it is a hard link into conda's cache
+    store.store(new FileOutputStream(file), "changeit".toCharArray());
+}
 """
 # ruptures is compiled against Python's headers, which Linux distributions package apart.
 CHECK_PYTHON = f"""
@@ -90,8 +104,9 @@ def fetching(what: str, remedy: str) -> Iterator[None]:
         sys.exit(f"Could not fetch {what}: {error}\nCheck the network, or {remedy}.")
 
 
-def write_script(file: Path, body: str) -> None:
-    file.write_text(f"#!/bin/sh\n{body}\n")
+def write_launcher(file: Path, program: str | Path, variables: dict[str, str]) -> None:
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
+    file.write_text(f'#!/bin/sh\n{exports}exec {shlex.quote(str(program))} "$@"\n')
     file.chmod(0o755)
 
 
@@ -157,6 +172,16 @@ def is_right_java(program: str | Path) -> bool:
     return major is not None and int(major[1]) >= JAVA
 
 
+def condas_java() -> Path:
+    """It trusts what this machine trusts, or the jars could not pass a company's proxy."""
+    home = from_conda(f"openjdk={JAVA}", TOOLS / "java") / "lib" / "jvm"
+    bundle = ssl.get_default_verify_paths().cafile
+    if bundle:
+        (TOOLS / "Trust.java").write_text(TRUST_CERTIFICATES)
+        run(home / "bin" / "java", TOOLS / "Trust.java", bundle)
+    return home
+
+
 def ensure_java() -> None:
     """The environment gets a Java of its own only if Spark would otherwise start a wrong one."""
     if is_right_java(OWN_JAVA / "bin" / "java"):
@@ -171,18 +196,18 @@ def ensure_java() -> None:
         home = Path(re.findall(r"java\.home = (.+)", settings)[0])
     else:
         with fetching(f"Java {JAVA}", f"install Java {JAVA} and set JAVA_HOME"):
-            home = from_conda(f"openjdk={JAVA}", TOOLS / "java") / "lib" / "jvm"
+            home = condas_java()
     (BIN / "java").symlink_to(OWN_JAVA / "bin" / "java")
     OWN_JAVA.symlink_to(home)
 
 
 def point_spark_at_java() -> None:
     """For spark-submit and spark-class, which prefer even an outdated JAVA_HOME to PATH."""
-    settings = VENV / f"lib/python{PYTHON}/site-packages/pyspark/conf/spark-env.sh"
+    settings = PACKAGES / "pyspark" / "conf" / "spark-env.sh"
     if OWN_JAVA.exists():
         settings.parent.mkdir(exist_ok=True)
         home = shlex.quote(str(OWN_JAVA))
-        write_script(settings, f"if [ -x {home}/bin/java ]; then JAVA_HOME={home}; fi")
+        settings.write_text(f"if [ -x {home}/bin/java ]; then JAVA_HOME={home}; fi\n")
 
 
 def launchable_browser(program: str | Path) -> str:
@@ -196,10 +221,11 @@ def debians_browser() -> Path:
     cache = '<cachedir prefix="xdg">fontconfig</cachedir>'
     (folder / "fonts.conf").write_text(f"<fontconfig>{fonts}{cache}</fontconfig>")
     libraries = sorted({str(file.parent) for file in folder.glob("**/*-linux-*/**/lib*.so*")})
-    command = ["env", f"LD_LIBRARY_PATH={':'.join(libraries)}"]
-    command += [f"FONTCONFIG_FILE={folder}/fonts.conf"]
-    command += [f"{folder}/usr/lib/chromium/chromium-headless-shell"]
-    write_script(folder / "start", f'exec {shlex.join(command)} "$@"')
+    variables = {"LD_LIBRARY_PATH": ":".join(libraries), "FONTCONFIG_FILE": f"{folder}/fonts.conf"}
+    write_launcher(folder / "start", folder / "usr/lib/chromium/chromium-headless-shell", variables)
+    node = PACKAGES / "playwright" / "driver" / "node"
+    if not attempt(node, "--version"):  # it needs libatomic, which came with Chromium
+        write_launcher(node, node.replace(folder / "node"), variables)
     return folder / "start"
 
 
@@ -216,11 +242,10 @@ def working_browser() -> str:
 
 
 def ensure_browser() -> None:
-    if attempt(BIN / "chromium", "--version"):
-        return
-    (BIN / "chromium").unlink(missing_ok=True)
     install_packages("--constraint", LOCK, "playwright")
-    write_script(BIN / "chromium", f'exec {shlex.quote(working_browser())} "$@"')
+    if not attempt(BIN / "python", "-c", CHECK_BROWSER, BIN / "chromium"):
+        (BIN / "chromium").unlink(missing_ok=True)
+        write_launcher(BIN / "chromium", working_browser(), {})
 
 
 def compiler() -> str:
