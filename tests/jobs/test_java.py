@@ -5,6 +5,8 @@ import venv
 
 import pytest
 
+from checkouts import java_home
+
 NEEDS_JAVA = "Keelwatch needs Java 25 or newer: install a JDK, or set JAVA_HOME.\n"
 
 
@@ -28,14 +30,6 @@ def python(tmp_path):
         )
 
     return python
-
-
-def java_home(folder, release):
-    java = folder / "bin" / "java"
-    java.parent.mkdir(parents=True)
-    java.write_text(f"#!/bin/sh\necho 'openjdk full version \"{release}\"' >&2\n")
-    java.chmod(0o755)
-    return str(folder)
 
 
 @pytest.mark.parametrize("command", ["demo", "jars", "run --landing=landing --lake=lake"])

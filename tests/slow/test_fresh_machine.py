@@ -1,0 +1,32 @@
+import shutil
+
+import pytest
+
+from checkouts import copy_checkout, java_home, machine_with, make
+from launching import CHECKOUT, run
+
+# For apt, and for the launch scripts of Spark and of programs in a virtual environment.
+BASICS = "make", "apt-get", "dpkg", "dpkg-deb", "tar", "rm", "env", "bash", "dirname", "realpath"
+
+
+@pytest.mark.skipif(not shutil.which("apt-get"), reason="the browser comes from Debian")
+def test_make_fetches_python_java_a_compiler_and_a_browser(tmp_path):
+    checkout = copy_checkout(tmp_path / "checkout")
+    (checkout / "tests").symlink_to(CHECKOUT / "tests")
+    # A setting that uv has not seen keeps it from reusing a ruptures built earlier.
+    (checkout / "uv.toml").write_text(f'config-settings-package.ruptures.unused = "{tmp_path}"')
+    env = machine_with(tmp_path / "bin", *BASICS)
+    env |= {"JAVA_HOME": java_home(tmp_path / "old", "17.0.9"), "KEELWATCH_JARS": str(tmp_path)}
+
+    first = make(checkout, env, "install-tests", "UV_FLAGS=--no-compile-bytecode")
+    second = make(checkout, env, "install-tests")
+
+    assert (first.returncode, first.stderr) == (0, "")
+    for fetched in ("Python 3.14", "Java 25", "Chromium", "a C compiler"):
+        assert f"Fetching {fetched}" in first.stdout
+    assert (second.returncode, second.stdout) == (0, "")
+    programs = checkout / ".venv" / "bin"
+    as_in_the_dag = env | {"PYSPARK_PYTHON": str(programs / "python")}
+    assert "VM, 25." in run(programs / "spark-submit", "--version", env=as_in_the_dag)
+    needing_them = "tests/jobs/test_java.py", "tests/report/test_fleet_page.py"
+    run(programs / "pytest", *needing_them, cwd=checkout, env=env)
