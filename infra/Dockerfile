@@ -1,9 +1,9 @@
 # One image for Airflow, Spark's daemons and Kubernetes executors. Build it from the checkout:
 #   docker build --file infra/Dockerfile --tag keelwatch .
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends openjdk-17-jre-headless procps tini \
+ && apt-get install --yes --no-install-recommends openjdk-25-jre-headless procps tini \
  && rm -rf /var/lib/apt/lists/*
 
 # Extra flags for uv, such as --torch-backend cpu to leave out the CUDA libraries.
@@ -12,9 +12,14 @@ ENV UV_SYSTEM_PYTHON=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
 WORKDIR /opt/keelwatch
 COPY pyproject.toml requirements.lock README.md ./
 COPY infra/image-requirements.txt ./
-RUN pip install --no-cache-dir uv==0.14.0 \
+# ruptures has no wheel. Its compiler leaves again within the layer.
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends gcc libc6-dev \
+ && pip install --no-cache-dir uv==0.14.0 \
  && uv pip install $UV_FLAGS --constraint requirements.lock \
-      --requirement pyproject.toml --extra airflow --requirement image-requirements.txt
+      --requirement pyproject.toml --extra airflow --requirement image-requirements.txt \
+ && apt-get purge --yes --auto-remove gcc libc6-dev \
+ && rm -rf /var/lib/apt/lists/*
 
 COPY udfs udfs
 COPY jobs jobs

@@ -36,12 +36,12 @@ x-airflow: &airflow
 
 services:
   postgres:
-    image: postgres:17
+    image: postgres:18
     restart: unless-stopped
     environment:
       POSTGRES_USER: airflow
       POSTGRES_PASSWORD: *postgres-password
-    volumes: [postgres:/var/lib/postgresql/data]
+    volumes: [postgres:/var/lib/postgresql]
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, airflow]
       interval: 5s
