@@ -8,6 +8,7 @@ import json
 import os
 import sys
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 from keelwatch.spark.jars import java
@@ -29,8 +30,11 @@ def options() -> argparse.Namespace:
 
 
 def workers_alive(ui_port: int) -> int:
-    with build_opener(ProxyHandler({})).open(f"http://{LOOPBACK}:{ui_port}/json/") as response:
-        return int(json.load(response)["aliveworkers"])
+    try:
+        with build_opener(ProxyHandler({})).open(f"http://{LOOPBACK}:{ui_port}/json/") as response:
+            return int(json.load(response)["aliveworkers"])
+    except HTTPError:  # the master listens before its pages are there
+        return 0
 
 
 def daemon(name: str, *arguments: str) -> list[str]:
