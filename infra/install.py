@@ -216,7 +216,9 @@ def launchable_browser(program: str | Path) -> str:
 
 
 def debians_browser() -> Path:
-    folder = from_debian(TOOLS / "chromium", "chromium-headless-shell", "fonts-dejavu-core")
+    # The shell reads chromium-common's files from beside itself, even if they are installed.
+    packages = "chromium-headless-shell", "chromium-common", "fonts-dejavu-core"
+    folder = from_debian(TOOLS / "chromium", *packages)
     fonts = "".join(f"<dir>{root}/usr/share/fonts</dir>" for root in ("", folder))
     cache = '<cachedir prefix="xdg">fontconfig</cachedir>'
     (folder / "fonts.conf").write_text(f"<fontconfig>{fonts}{cache}</fontconfig>")
@@ -235,9 +237,13 @@ def working_browser() -> str:
         with suppress(StepError):
             return launchable_browser(program)
     with fetching("Chromium", "install Chromium and put it on PATH as `chromium`"):
-        with suppress(StepError):
+        try:
             return launchable_browser(debians_browser())
-        run(BIN / "playwright", "install", "--no-shell", "chromium")
+        except StepError as from_apt:
+            if attempt(BIN / "playwright", "install", "--no-shell", "chromium") is None:
+                raise StepError(
+                    f"Playwright's download failed, and so did apt: {from_apt}"
+                ) from None
         return launchable_browser("")
 
 

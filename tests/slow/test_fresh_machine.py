@@ -1,12 +1,13 @@
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
 from checkouts import copy_checkout, java_home, machine_with, make
 from launching import CHECKOUT, run
 
-# For apt, and for the launch scripts of Spark and of programs in a virtual environment.
-BASICS = "make", "apt-get", "dpkg", "dpkg-deb", "tar", "rm", "env", "bash", "dirname", "realpath"
+LACKING = re.compile(r"python.*|java|chrom.*|google-chrome.*|cc|gcc|clang|uv")
 
 
 @pytest.mark.skipif(not shutil.which("apt-get"), reason="the browser comes from Debian")
@@ -15,13 +16,14 @@ def test_make_fetches_python_java_a_compiler_and_a_browser(tmp_path):
     (checkout / "tests").symlink_to(CHECKOUT / "tests")
     # A setting that uv has not seen keeps it from reusing a ruptures built earlier.
     (checkout / "uv.toml").write_text(f'config-settings-package.ruptures.unused = "{tmp_path}"')
-    env = machine_with(tmp_path / "bin", *BASICS)
+    left = [file.name for file in Path("/usr/bin").iterdir() if not LACKING.fullmatch(file.name)]
+    env = machine_with(tmp_path / "bin", *filter(shutil.which, left))
     env |= {"JAVA_HOME": java_home(tmp_path / "old", "17.0.9"), "KEELWATCH_JARS": str(tmp_path)}
 
     first = make(checkout, env, "install-tests", "UV_FLAGS=--no-compile-bytecode")
     second = make(checkout, env, "install-tests")
 
-    assert (first.returncode, first.stderr) == (0, "")
+    assert (first.returncode, first.stderr) == (0, ""), first.stderr
     for fetched in ("Python 3.14", "Java 25", "Chromium", "a C compiler"):
         assert f"Fetching {fetched}" in first.stdout
     assert (second.returncode, second.stdout) == (0, "")
