@@ -31,4 +31,4 @@ def test_make_fetches_python_java_a_compiler_and_a_browser(tmp_path):
     as_in_the_dag = env | {"PYSPARK_PYTHON": str(programs / "python")}
     assert "VM, 25." in run(programs / "spark-submit", "--version", env=as_in_the_dag)
     needing_them = "tests/jobs/test_java.py", "tests/report/test_fleet_page.py"
-    run(programs / "pytest", *needing_them, cwd=checkout, env=env)
+    run(programs / "pytest", f"--basetemp={tmp_path}/inner", *needing_them, cwd=checkout, env=env)
