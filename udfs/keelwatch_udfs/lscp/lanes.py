@@ -23,8 +23,8 @@ _BLOCK = ir.VectorType(_FLOAT, LANES)
 _INT32 = ir.IntType(32)
 _INT64 = ir.IntType(64)
 
-# For inner loops that allocate nothing: counting references would cost more than their work.
-kernel = njit(cache=True, error_model="numpy", _nrt=False)
+# Inlined, so that LLVM can drop the counting of references, which would cost more than the work.
+kernel = njit(cache=True, error_model="numpy", forceinline=True)
 
 
 class _Emitter:
