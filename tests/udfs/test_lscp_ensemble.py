@@ -46,6 +46,7 @@ def test_a_stored_model_scores_the_same_without_pyod_or_sklearn(ensemble, tmp_pa
 
 def test_a_row_scores_the_same_in_any_batch(ensemble):
     scores, offsets = ensemble.score_and_explain(NEW)
+    np.testing.assert_array_equal(ensemble.offsets(NEW), offsets)
 
     alone = [ensemble.score_and_explain(row[None]) for row in NEW]
 

@@ -5,6 +5,7 @@ import pytest
 
 from keelwatch_udfs.lscp.neighbours import Search
 from keelwatch_udfs.lscp.ordering import NO_ROW, tree_order
+from keelwatch_udfs.lscp.tree import coarsen, lay_out
 
 SHAPES = {
     "gaussian": lambda X: X,
@@ -30,11 +31,13 @@ def brute_force(points, queries, k):
 def test_neighbours_are_exact_and_ties_go_to_the_lower_row(shape, k):
     rows = SHAPES[shape](np.random.default_rng(0).normal(size=(2200, 5)))
     points, queries = rows[:2150], rows[2100:]
-    search = Search(points, np.median(points, axis=0), queries)
-    columns = np.array([0, 3])
+    centre, columns = np.median(points, axis=0), np.isin(np.arange(5), [0, 3])
+    # Some queries repeat the one before, in every column or only in the subspace.
+    queries = np.vstack([queries, queries[-1], np.where(columns, queries[-1], queries[0])])
+    search, coarse = Search(points, centre, queries), coarsen(points, centre)
 
-    ranked = search.ranked(tree_order(points, k), k)
-    unranked = search.unranked(columns, tree_order(points[:, columns], k), k)
+    ranked = search.ranked(lay_out(coarse, tree_order(points, k)), k)
+    unranked = search.unranked(lay_out(coarse, tree_order(points[:, columns], k), columns), k)
 
     np.testing.assert_array_equal(ranked, brute_force(points, queries, k))
     expected = brute_force(points[:, columns], queries[:, columns], k)
@@ -47,7 +50,8 @@ def test_full_and_nearly_empty_blocks(rows):
     points, queries = random.normal(size=(rows, 3)), random.normal(size=(40, 3)) * 2
     k = min(rows, 40)
 
-    found = Search(points, np.zeros(3), queries).ranked(tree_order(points, k), k)
+    tree = lay_out(coarsen(points, np.zeros(3)), tree_order(points, k))
+    found = Search(points, np.zeros(3), queries).ranked(tree, k)
 
     np.testing.assert_array_equal(found, brute_force(points, queries, k))
 

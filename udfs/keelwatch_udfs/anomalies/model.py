@@ -80,7 +80,7 @@ class AnomalyModel:
         rows = self.standardised(anomalies)
         if len(rows) == 0:
             return rows
-        references = rows - self.ensemble.score_and_explain(rows)[1]
+        references = rows - self.ensemble.offsets(rows)
         return shapley_values(self.ensemble.score, rows, references, orders)
 
     def following(self, earlier: AnomalyModel) -> AnomalyModel:

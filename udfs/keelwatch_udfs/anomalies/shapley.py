@@ -20,7 +20,11 @@ def shapley_values(
     ranks = _ranks(count, orders)
     # Orders share coalitions, the empty and the full one at least, so each is scored once.
     steps = ranks[:, None, :] < np.arange(count + 1)[None, :, None]
-    coalitions, index = np.unique(steps.reshape(-1, count), axis=0, return_inverse=True)
+    steps = steps.reshape(-1, count)
+    _, first_at, index = np.unique(steps, axis=0, return_index=True, return_inverse=True)
+    # Left in the order of the steps, since LSCP is quicker on a row that is like the one before.
+    kept = np.sort(first_at)
+    coalitions, index = steps[kept], kept.searchsorted(first_at[index])
     values, batch = np.empty(rows.shape), max(1, _ROWS_PER_CALL // len(coalitions))
     for first in range(0, len(rows), batch):
         part = slice(first, first + batch)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +12,9 @@ from keelwatch_udfs.lscp.neighbours import Search
 from keelwatch_udfs.lscp.ordering import NO_ROW
 from keelwatch_udfs.lscp.rows import as_rows
 from keelwatch_udfs.lscp.selection import combine
+from keelwatch_udfs.lscp.tree import Tree, coarsen, lay_out
 
-# Bounds the memory for neighbour lists, yet repays laying the trees out again for each batch.
+# Bounds the memory for neighbour lists.
 BATCH_ROWS = 40_000
 
 # Each field's type and axes: n rows, d features, m detectors, s subspaces.
@@ -32,6 +34,9 @@ _LAYOUT = {
     "region_size": (np.int64, ""),
     "n_bins": (np.int64, ""),
 }
+
+# Kept beside each ensemble rather than in it, so that `vars(ensemble)` is only what is stored.
+_TREES: WeakKeyDictionary[Ensemble, list[Tree]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,6 +80,10 @@ class Ensemble:
         scores, offsets = zip(*results, strict=True)
         return np.concatenate(scores), np.concatenate(offsets)
 
+    def offsets(self, X: ArrayLike) -> np.ndarray:
+        """The second result of `score_and_explain`, for a fraction of its cost."""
+        return np.concatenate([self._offsets(*batch) for batch in self._batches(X)])
+
     def score_ranked(self, rows: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
         """Score checked rows whose ranked neighbours are known. For use within this package."""
         standardised = (self._factors(rows, neighbours) - self.lof_mean) / self.lof_scale
@@ -85,7 +94,16 @@ class Ensemble:
         rows = as_rows(X, self.points.shape[1])
         for start in range(0, max(len(rows), 1), BATCH_ROWS):
             batch = rows[start : start + BATCH_ROWS]
-            yield batch, Search(self.points, self.centre, batch).ranked(self.order, self._depth)
+            yield batch, Search(self.points, self.centre, batch).ranked(self._trees[0], self._depth)
+
+    @property
+    def _trees(self) -> list[Tree]:
+        """The tree over all features, then each subspace's."""
+        if self not in _TREES:
+            coarse = coarsen(self.points, self.centre)
+            pairs = zip(self.subspace_orders, self.subspaces, strict=True)
+            _TREES[self] = [lay_out(coarse, self.order), *(lay_out(coarse, *p) for p in pairs)]
+        return _TREES[self]
 
     @property
     def _depth(self) -> int:
@@ -98,8 +116,8 @@ class Ensemble:
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         search, size = Search(self.points, self.centre, rows), int(self.region_size)
         votes = np.empty((len(self.subspaces), len(rows), size), np.int32)
-        for index, order in enumerate(self.subspace_orders):
-            votes[index] = search.unranked(np.flatnonzero(self.subspaces[index]), order, size)
+        for index, tree in enumerate(self._trees[1:]):
+            votes[index] = search.unranked(tree, size)
         return votes
 
     def _offsets(self, rows: np.ndarray, neighbours: np.ndarray) -> np.ndarray:

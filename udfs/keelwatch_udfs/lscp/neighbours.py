@@ -6,33 +6,31 @@ import numpy as np
 
 from keelwatch_udfs.lscp.lanes import kernel
 from keelwatch_udfs.lscp.shortlist import Scratch, scratch_for, shortlist
-from keelwatch_udfs.lscp.tree import Tree, coarsen, lay_out
+from keelwatch_udfs.lscp.tree import Tree, coarsen
 
 
 class Search:
     """Searches among `points` for the neighbours of `queries`; both C-contiguous float64.
 
-    Each `order` is a result of `tree_order` for the same columns and at least the same `k`.
+    Each `tree` is laid out from a `tree_order` for at least the same `k`.
     """
 
     def __init__(self, points: np.ndarray, centre: np.ndarray, queries: np.ndarray) -> None:
         self._exact = _Exact(points, queries)
-        self._coarse_points = coarsen(points, centre)
         self._coarse_queries = coarsen(queries, centre)
 
-    def ranked(self, order: np.ndarray, k: int) -> np.ndarray:
-        """Each query's `k` nearest rows over all columns, nearest first."""
-        return self._find(np.arange(self._exact.points.shape[1]), order, k, rank=True)
+    def ranked(self, tree: Tree, k: int) -> np.ndarray:
+        """Each query's `k` nearest rows over the tree's columns, nearest first."""
+        return self._find(tree, k, rank=True)
 
-    def unranked(self, columns: np.ndarray, order: np.ndarray, k: int) -> np.ndarray:
-        """Each query's `k` nearest rows over `columns`, in no particular order."""
-        return self._find(columns, order, k, rank=False)
+    def unranked(self, tree: Tree, k: int) -> np.ndarray:
+        """The same rows in no particular order."""
+        return self._find(tree, k, rank=False)
 
-    def _find(self, columns: np.ndarray, order: np.ndarray, k: int, *, rank: bool) -> np.ndarray:
-        tree = lay_out(self._coarse_points, columns, order)
-        queries = self._coarse_queries.take(columns, axis=1)
+    def _find(self, tree: Tree, k: int, *, rank: bool) -> np.ndarray:
+        queries = self._coarse_queries.take(tree.columns, axis=1)
         found = np.empty((len(queries), k), np.int32)
-        _find_all(tree, queries, self._exact, columns, rank, scratch_for(tree), np.empty(k), found)
+        _find_all(tree, queries, self._exact, rank, scratch_for(tree), np.empty(k), found)
         return found
 
 
@@ -46,14 +44,18 @@ def _find_all(
     tree: Tree,
     queries: np.ndarray,
     exact: _Exact,
-    columns: np.ndarray,
     rank: bool,
     scratch: Scratch,
     distances: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    k = found.shape[1]
+    k, columns = found.shape[1], tree.columns
     for query in range(len(queries)):
+        # Shapley values change one feature at a time, which many subspaces do not see.
+        if query and _are_same(exact.queries[query], exact.queries[query - 1], columns):
+            for place in range(k):
+                found[query, place] = found[query - 1, place]
+            continue
         count = shortlist(tree, queries[query], k, scratch)
         if rank or count > k:
             candidates = scratch.rows[:count]
@@ -61,6 +63,14 @@ def _find_all(
         else:
             for place in range(k):
                 found[query, place] = scratch.rows[place]
+
+
+@kernel
+def _are_same(one: np.ndarray, other: np.ndarray, columns: np.ndarray) -> bool:
+    differences = 0
+    for column in columns:
+        differences += one[column] != other[column]
+    return differences == 0
 
 
 @kernel

@@ -9,6 +9,7 @@ import numpy as np
 from keelwatch_udfs.lscp.lof import kth_distances
 from keelwatch_udfs.lscp.neighbours import Search
 from keelwatch_udfs.lscp.ordering import tree_order
+from keelwatch_udfs.lscp.tree import coarsen, lay_out
 
 # Rows closer than this share of the data's range are copies that differ by rounding.
 _RESOLUTION = 1e-9
@@ -48,6 +49,7 @@ def _typical_k_distances(distinct: np.ndarray, ks: np.ndarray) -> np.ndarray:
     ranks = np.minimum(ks, max((len(distinct) - 1) // 2, 1)) + 1
     depth = int(ranks.max())
     sample = distinct[:: 1 + len(distinct) // _SAMPLE_ROWS].copy()
-    search = Search(distinct, np.median(distinct, axis=0), sample)
-    neighbours = search.ranked(tree_order(distinct, depth), depth)
+    centre = np.median(distinct, axis=0)
+    tree = lay_out(coarsen(distinct, centre), tree_order(distinct, depth))
+    neighbours = Search(distinct, centre, sample).ranked(tree, depth)
     return np.median(kth_distances(distinct, sample, neighbours, ranks), axis=0)

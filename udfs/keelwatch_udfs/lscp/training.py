@@ -7,6 +7,7 @@ from keelwatch_udfs.lscp.ensemble import BATCH_ROWS, Ensemble
 from keelwatch_udfs.lscp.neighbours import Search
 from keelwatch_udfs.lscp.ordering import NO_ROW, tree_order
 from keelwatch_udfs.lscp.repeats import spread_repeats
+from keelwatch_udfs.lscp.tree import coarsen, lay_out
 
 # LOFs are near 1, so a smaller spread than this is rounding and must not be blown up to 1.
 _CONSTANT_LOF = 1e-12
@@ -21,10 +22,11 @@ def fit_ensemble(
     depth = max(int(ks.max()) + 1, region_size)
     centre = np.median(points, axis=0)
     order = tree_order(points, depth)
+    tree = lay_out(coarsen(points, centre), order)
     batches = _nearby_batches(order)
     neighbours = np.empty((len(points), depth), np.int32)
     for batch in batches:
-        neighbours[batch] = Search(points, centre, points[batch]).ranked(order, depth)
+        neighbours[batch] = Search(points, centre, points[batch]).ranked(tree, depth)
 
     k_distances, densities, factors = _training_lofs(points, neighbours, ks)
     lof_mean, lof_scale = _standardise_in_place(factors)

@@ -14,6 +14,7 @@ COARSE_LIMIT = 1e17
 class Tree(NamedTuple):
     """Coarse points and bounding boxes, each (blocks, columns, LANES) with NaN in empty lanes."""
 
+    columns: np.ndarray
     rows: np.ndarray
     points: np.ndarray
     leaf_low: np.ndarray
@@ -29,13 +30,14 @@ def coarsen(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return coarse
 
 
-def lay_out(coarse: np.ndarray, columns: np.ndarray, order: np.ndarray) -> Tree:
-    """The tree over some columns of `coarse`, from the result of `tree_order`."""
+def lay_out(coarse: np.ndarray, order: np.ndarray, subspace: np.ndarray | None = None) -> Tree:
+    """The tree over a mask of the columns of `coarse`, or all, from the result of `tree_order`."""
+    columns = np.arange(coarse.shape[1]) if subspace is None else np.flatnonzero(subspace)
     rows = order[: np.count_nonzero(order != NO_ROW)]
     points = _empty_blocks(len(rows), len(columns))
     _gather(coarse, columns, rows, points)
     leaves = _enclose(points, points)
-    return Tree(rows, points, *leaves, *_enclose(*leaves))
+    return Tree(columns, rows, points, *leaves, *_enclose(*leaves))
 
 
 def _empty_blocks(items: int, columns: int) -> np.ndarray:
