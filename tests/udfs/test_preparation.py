@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ruptures import Window
 
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.preparation.day import prepare_day
 from keelwatch_udfs.preparation.statistics import window_statistics
-from keelwatch_udfs.preparation.voyage import change_points
+from keelwatch_udfs.preparation.voyage import change_points, discrepancy
 
 DAY, SECOND = date(2026, 3, 14), 1_000_000
 MIDNIGHT = int(np.datetime64(DAY, "us").astype(np.int64))
@@ -130,3 +131,9 @@ def test_each_kind_of_bad_channel_is_graded_and_named():
     assert found[ch.OIL_TEMP] == ("poor", "frozen for 24 h under way")
     assert found[ch.JACKET_IN] == ("poor", "looks like °F, not °C; 100% out of range")
     assert found[ch.TURBINE_IN] == ("poor", "physically implausible for 24.0 h")
+
+
+def test_the_discrepancy_is_that_of_ruptures_window_method():
+    cells = np.random.default_rng(0).normal(size=144).cumsum()
+    expected = Window(width=6, model="l2", jump=1).fit(np.pad(cells, (3, 4), mode="edge")).score
+    np.testing.assert_allclose(discrepancy(cells), expected, atol=1e-10)

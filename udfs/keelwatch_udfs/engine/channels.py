@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from keelwatch_udfs.engine.units import SUFFIXES
@@ -110,12 +111,14 @@ CATALOGUE = {channel.name: channel for channel in _CATALOGUE}
 FAMILIES = {channel.name: channel for channel in _FAMILIES}
 
 
+@lru_cache(maxsize=4096)
 def split_cylinder(name: str) -> tuple[int | None, str]:
     """`cyl3_exhaust_temp_c` gives (3, `exhaust_temp_c`); other names have no cylinder."""
     match = re.fullmatch(r"cyl([1-9]\d?)_(.+)", name)
     return (int(match[1]), match[2]) if match else (None, name)
 
 
+@lru_cache(maxsize=4096)
 def of_cylinder(family: Channel, cylinder: int) -> Channel:
     return replace(
         family,
@@ -126,6 +129,7 @@ def of_cylinder(family: Channel, cylinder: int) -> Channel:
     )
 
 
+@lru_cache(maxsize=4096)
 def statistic_column(channel: str, statistic: str) -> str:
     """The column of `silver/windows` with a channel's statistic. The unit stays last."""
     stem, _, suffix = channel.rpartition("_")

@@ -1,6 +1,7 @@
 """The units that channels are stored in, and conversions from what ships log."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from keelwatch_udfs.engine.errors import KeelwatchError
@@ -62,6 +63,7 @@ def _plain(unit: str) -> str:
     return plain.translate(str.maketrans({"°": "deg", "º": "deg", "²": "2", "³": "3"}))
 
 
+@lru_cache(maxsize=1024)
 def conversion(logged: str | None, stored: str) -> Conversion:
     """How to turn a value in the logged unit into the stored unit."""
     if not logged or not stored or _plain(logged) in (_plain(stored), "", "-"):

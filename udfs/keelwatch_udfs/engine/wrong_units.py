@@ -48,7 +48,10 @@ def unit_by_range(
 def unit_by_model(channel: ch.Channel, values: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """For each value, the unit in which it would be as expected, if it is far off; else empty."""
     gap, units = np.abs(values - expected), np.full(len(values), "", dtype=object)
-    best = np.where(gap > _FAR * channel.least_deviation, 0.15 * gap, 0)
+    is_far = gap > _FAR * channel.least_deviation
+    if not is_far.any():
+        return units
+    best = np.where(is_far, 0.15 * gap, 0)
     for unit, read in _readings_as(channel, values).items():
         closer = np.abs(read - expected) < best
         units[closer], best[closer] = unit, np.abs(read - expected)[closer]

@@ -58,7 +58,8 @@ def prepare_day(
     grid = (midnight - lead * width, width, lead + _DAY // window)
 
     statistics, samples = {}, {}
-    for channel in profile.known(list(readings)):
+    channels = profile.known([*{*readings, *(announced or {})}])
+    for channel in (c for c in channels if c.name in readings):
         at, values = times, readings[channel.name]
         if (absent := np.isnan(values)).any():
             at, values = at[~absent], values[~absent]
@@ -88,11 +89,11 @@ def prepare_day(
     }
     segments = _segments(windows, segment[kept], speed[lead:][kept], window)
     for name, rows in statistics.items():
-        for statistic, row in zip(ch.STATISTICS, rows, strict=True):
-            windows[ch.statistic_column(name, statistic)] = row[kept]
+        columns = (ch.statistic_column(name, statistic) for statistic in ch.STATISTICS)
+        windows.update(zip(columns, rows.compress(kept, axis=1), strict=True))
     under_way = kept & (states == voyage.UNDER_WAY)
     quality = day_quality(
-        statistics, samples, starts[under_way], under_way, profile, announced or {}
+        statistics, samples, starts[under_way], under_way, channels, profile, announced or {}
     )
     return PreparedDay(windows, segments, quality)
 

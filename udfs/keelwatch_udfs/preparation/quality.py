@@ -34,32 +34,37 @@ def day_quality(
     samples: Mapping[str, tuple[np.ndarray, np.ndarray, np.ndarray]],
     starts_under_way: np.ndarray,
     under_way: np.ndarray,
+    channels: list[ch.Channel],
     profile: Profile,
     announced: Mapping[str, Mapping[str, int]],
 ) -> list[dict[str, object]]:
     """By channel, `statistics` has the day's windows and `samples` times, values and validity."""
     hours = 24 / len(under_way)
     broken = implausible({name: rows[0] for name, rows in statistics.items()})
-    logged = max(rows[4].mean() for rows in statistics.values())
+    # Channels by windows, since one operation on all costs little more than one on each.
+    mean, _, lowest, highest, coverage = np.stack(list(statistics.values()), axis=1)
+    is_unchanged = (lowest == highest)[:, 1:] & (mean[:, 1:] == mean[:, :-1]) & under_way[1:]
+    unchanged = dict(zip(statistics, is_unchanged.sum(axis=1).tolist(), strict=True))
+    covered = dict(zip(statistics, coverage.mean(axis=1).tolist(), strict=True))
+    logged, under_way_hours = max(covered.values()), hours * np.count_nonzero(under_way)
     report = []
-    for channel in profile.known([*{*statistics, *announced}]):
+    for channel in (c for c in channels if c.name in statistics or c.name in announced):
         counts: dict[str, Any] = dict.fromkeys(_COUNTS, 0) | {**announced.get(channel.name, {})}
         unit = None
         if channel.name in statistics:
-            mean, _, lowest, highest, coverage = statistics[channel.name]
             times, values, valid = samples[channel.name]
-            unchanged = (lowest[1:] == highest[1:]) & (mean[1:] == mean[:-1]) & under_way[1:]
+            wrong = np.count_nonzero(broken.get(channel.name, False) & under_way)
             counts |= {
                 "samples": len(valid),
                 "out_of_range": len(valid) - np.count_nonzero(valid),
-                "coverage": coverage.mean(),
-                "unchanged_hours": hours * np.count_nonzero(unchanged),
-                "implausible_hours": hours * np.sum(broken.get(channel.name, False) & under_way),
+                "coverage": covered[channel.name],
+                "unchanged_hours": hours * unchanged[channel.name],
+                "implausible_hours": hours * wrong,
             }
-            picks = np.searchsorted(times, starts_under_way)
+            picks = times.searchsorted(starts_under_way)
             sampled = values[picks[picks < len(values)]]
             unit = unit_by_range(channel, sampled, profile.sentinels)
-        grade = _graded(channel, counts, unit, logged, hours * np.count_nonzero(under_way))
+        grade = _graded(channel, counts, unit, logged, under_way_hours)
         report.append({"channel": channel.name, **counts, **grade})
     return report
 

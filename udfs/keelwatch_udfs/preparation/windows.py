@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -85,6 +86,10 @@ class Windows:
     def names(self) -> list[str]:
         return [channel.name for channel in self.channels]
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self.names)}
+
     @property
     def follows(self) -> np.ndarray:
         """Whether each window comes straight after the one before."""
@@ -100,9 +105,12 @@ class Windows:
         return self.means([name])[:, 0]
 
     def _pick(self, matrix: np.ndarray, names: list[str] | tuple[str, ...]) -> np.ndarray:
-        places = {name: i for i, name in enumerate(self.names)}
-        padded = np.column_stack([matrix, np.full(len(self), np.nan)])
-        return padded[:, [places.get(name, -1) for name in names]]
+        places = self._places
+        picked = np.full((len(self), len(names)), np.nan, order="F")
+        for i, name in enumerate(names):
+            if name in places:
+                picked[:, i] = matrix[:, places[name]]
+        return picked
 
     def logged(self, rows: np.ndarray) -> list[ch.Channel]:
         """The channels in use that have a value in enough of these windows to be modelled."""
