@@ -73,6 +73,7 @@ class Watch:
         self._diagnoser = Diagnoser(monitor, settings.symptom_table, labels)
 
         self._floors = np.array([signal.floors for signal in self.signals])
+        self._chart_floors = chart_floors(self.signals)
         noises = [noise.beside(opinions.noise) if opinions else noise for noise in monitor.noises]
         budget = settings.false_alerts_per_month
         self._limits = np.stack(
@@ -147,7 +148,7 @@ class Watch:
     ) -> Charted:
         smoothed = smooth(state, today.start, residual, doubt, self._persistence * today.seconds)
         calibrated, floors = self._limits[inputs], np.tile(self._floors, (len(today), 1, 1))
-        limit = smoothed.widened(np.maximum(calibrated, chart_floors(self.signals)))
+        limit = smoothed.widened(np.maximum(calibrated, self._chart_floors))
         adjust_exhaust_limit(self.signals, smoothed, calibrated, limit, floors)
         return judge(state, today.start, residual, smoothed, limit, floors, self._persistence)
 

@@ -1,7 +1,6 @@
 """The forecasting paper's cleaning of training data. In scoring it would erase faults."""
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 
 def run_numbers(usable: np.ndarray, follows: np.ndarray) -> np.ndarray:
@@ -25,6 +24,8 @@ def drop_outliers(
 
 def fill_gaps(values: np.ndarray, runs: np.ndarray, longest: int) -> np.ndarray:
     """One missing value becomes its neighbours' mean; up to `longest`, a monotone cubic."""
+    from scipy.interpolate import PchipInterpolator  # slow to import, and only training needs it
+
     filled, place = values.copy(), np.arange(len(values))
     for column in filled.T:
         known = np.isfinite(column)

@@ -13,7 +13,13 @@ from keelwatch_udfs.forecasting.forecaster import select_forecaster
 from keelwatch_udfs.model.engine_model import EngineModel, anomaly_values, opinion_columns
 from keelwatch_udfs.model.options import Methods
 from keelwatch_udfs.monitoring.calibration import measure_noise
-from keelwatch_udfs.monitoring.monitor import LEAST_TRAINING_WINDOWS, Monitor, fit_monitor
+from keelwatch_udfs.monitoring.monitor import (
+    LEAST_TRAINING_WINDOWS,
+    Monitor,
+    fit_monitor,
+    fit_trial,
+)
+from keelwatch_udfs.monitoring.operating_point import MEMORY_SECONDS
 from keelwatch_udfs.monitoring.signals import Signal
 from keelwatch_udfs.preparation.windows import Windows
 
@@ -104,10 +110,10 @@ def challenge(
     if len(new) < LEAST_TRAINING_WINDOWS:
         raise TooLittleDataError("too little steady running without an alert since the last model")
     cut = new[int(len(new) * (1 - _HELD_OUT_SHARE))]
-    trial = fit_monitor(windows[:cut], profile, baseline_end, persistence)
-    errors = [
-        _errors(m, windows, cut) for m in (replace(trial, accepted=incumbent.accepted), incumbent)
-    ]
+    context = windows.start.searchsorted(windows.start[cut] - MEMORY_SECONDS)
+    trial = fit_trial(windows[:cut], profile, baseline_end, persistence, windows[cut:])
+    rivals = replace(trial, accepted=incumbent.accepted), incumbent
+    errors = [_errors(rival, windows[context:], cut - context) for rival in rivals]
     ratios = [errors[0][name] / errors[1][name] for name in errors[0].keys() & errors[1].keys()]
     monitor = fit_monitor(windows, profile, baseline_end, persistence)
     ratio = float(np.exp(np.mean(np.log(sorted(ratios))))) if ratios else np.inf
@@ -129,6 +135,8 @@ def accepting(
     monitor: Monitor, windows: Windows, dismissed: list[tuple[float, list[str]]]
 ) -> Monitor:
     """Takes the present level of each dismissed alert's signals, since its onset, as normal."""
+    if not dismissed:
+        return monitor
     residual = monitor.deviations(windows)[0].residual
     accepted = dict(monitor.accepted)
     for i, signal in enumerate(monitor.signals):

@@ -3,6 +3,7 @@
 from dataclasses import astuple, dataclass
 
 import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
 from scipy.special import stdtr, stdtrit
 
 from keelwatch_udfs.engine.storage import Array
@@ -42,15 +43,17 @@ def measure_noise(
     window_seconds: float,
 ) -> Noise:
     state = ChartState.fresh(len(signals), doubt.shape[2])
-    charted = smooth(state, start, residual, doubt, persistence * window_seconds)
     # No chart moves much within one persistence time, so one row of each is enough.
-    value, doubted = charted.value[::persistence], charted.doubt[::persistence]
-    known, value, doubted = np.isfinite(value), np.nan_to_num(value), np.nan_to_num(doubted)
+    charted = smooth(state, start, residual, doubt, persistence * window_seconds, persistence)
+    known = np.isfinite(charted.value)
+    squared_doubt = np.where(np.isnan(charted.doubt), 0.0, charted.doubt**2)
+    value = np.where(known, charted.value, 0.0)
     # Where the model was in doubt, the limits will widen anyway; those errors are not noise.
     weight = known.astype(float)
     for _ in range(3):
-        variance = (weight * value**2).sum(axis=0) / np.maximum(weight.sum(axis=0), 1e-9) + 1e-18
-        weight = known * variance / (variance + doubted**2)
+        squares = np.einsum("rsc,rsc,rsc->sc", weight, value, value)
+        variance = squares / np.maximum(weight.sum(axis=0), 1e-9) + 1e-18
+        weight = known * variance / (variance + squared_doubt)
 
     count = np.maximum(known.sum(axis=0), 1)
     correlation = _autocorrelation(value * np.sqrt(weight))
@@ -76,8 +79,9 @@ def measure_noise(
 def _autocorrelation(series: np.ndarray) -> np.ndarray:
     """Along the first axis, up to the first lag at which it is no longer positive."""
     rows = len(series)
-    power = np.abs(np.fft.rfft(series, 1 << (2 * rows).bit_length(), axis=0)) ** 2
-    covariance = np.fft.irfft(power, axis=0)[:rows]
+    size = next_fast_len(2 * rows, real=True)
+    spectrum = rfft(np.moveaxis(series, 0, -1), size)
+    covariance = np.moveaxis(irfft(spectrum.real**2 + spectrum.imag**2, size)[..., :rows], -1, 0)
     correlation = covariance / np.maximum(covariance[0], 1e-30)
     return np.asarray(correlation * np.minimum.accumulate(correlation > 0, axis=0))
 

@@ -70,13 +70,13 @@ def smooth(
     residual: np.ndarray,
     doubt: np.ndarray,
     persistence_seconds: float,
+    every: int = 1,
 ) -> Smoothed:
-    """Advances the averages of `state`."""
-    inputs = np.ascontiguousarray(np.dstack([residual, doubt]))
+    """Advances the averages of `state`, and gives the charts at one window in `every`."""
+    inputs = np.ascontiguousarray(residual), np.ascontiguousarray(doubt)
     memory = state.averages, state.weights, state.seen_at
-    return Smoothed(
-        *_smooth(start.astype(np.float64), inputs, SCALES * persistence_seconds, *memory)
-    )
+    seconds = SCALES * persistence_seconds
+    return Smoothed(*_smooth(start.astype(np.float64), *inputs, seconds, every, *memory))
 
 
 def judge(
@@ -107,39 +107,51 @@ def judge(
     return Charted(smoothed.value, smoothed.doubt, limit, floors, *verdicts)
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _smooth(
     times: np.ndarray,
-    inputs: np.ndarray,
+    residual: np.ndarray,
+    errors: np.ndarray,
     seconds: np.ndarray,
+    every: int,
     averages: np.ndarray,
     weights: np.ndarray,
     seen_at: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Weights fade by the clock, so the past counts for little after a long stay in port."""
-    rows, signals, depth = inputs.shape
-    value = np.full((rows, signals, len(CHARTS)), np.nan)
+    rows, signals, depth = errors.shape
+    value = np.full(((rows + every - 1) // every, signals, len(CHARTS)), np.nan)
     doubt, reference, weight = value.copy(), value.copy(), value.copy()
+    gap, kept = np.nan, np.empty(len(seconds))
     for i in range(rows):
+        row, is_shown = i // every, i % every == 0
         for s in range(signals):
-            if np.isnan(inputs[i, s, 0]):
+            if np.isnan(residual[i, s]):
                 continue
-            for k in range(len(seconds)):
-                weights[s, k] = weights[s, k] * np.exp((seen_at[s] - times[i]) / seconds[k]) + 1
-                for d in range(depth):
-                    averages[s, k, d] += (inputs[i, s, d] - averages[s, k, d]) / weights[s, k]
+            if times[i] - seen_at[s] != gap:  # nearly always one window, as it was last time
+                gap = times[i] - seen_at[s]
+                for k in range(len(seconds)):
+                    kept[k] = np.exp(-gap / seconds[k])
             seen_at[s] = times[i]
+            for k in range(len(seconds)):
+                weights[s, k] = weights[s, k] * kept[k] + 1
+                share = 1 / weights[s, k]
+                averages[s, k, 0] += (residual[i, s] - averages[s, k, 0]) * share
+                for d in range(depth):
+                    averages[s, k, d + 1] += (errors[i, s, d] - averages[s, k, d + 1]) * share
+            if not is_shown:
+                continue
             for c in range(len(CHARTS)):
                 quick, slow = CHARTS[c, 0], CHARTS[c, 1]
-                reference[i, s, c] = averages[s, slow, 0] if slow >= 0 else 0.0
-                value[i, s, c] = averages[s, quick, 0] - reference[i, s, c]
-                weight[i, s, c] = weights[s, quick]
+                reference[row, s, c] = averages[s, slow, 0] if slow >= 0 else 0.0
+                value[row, s, c] = averages[s, quick, 0] - reference[row, s, c]
+                weight[row, s, c] = weights[s, quick]
                 squares = 0.0
-                for d in range(1, depth):
+                for d in range(1, depth + 1):
                     squares += (
                         averages[s, quick, d] - (averages[s, slow, d] if slow >= 0 else 0.0)
                     ) ** 2
-                doubt[i, s, c] = np.sqrt(squares)
+                doubt[row, s, c] = np.sqrt(squares)
     return value, doubt, reference, weight
 
 

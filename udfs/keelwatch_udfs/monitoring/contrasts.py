@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.monitoring.signals import IMBALANCE, MOST_WITNESSES, Signal, mean_of
@@ -44,7 +45,8 @@ def sources_of(names: list[str]) -> set[str]:
 def contrast(
     signals: tuple[Signal, ...], names: list[str], values: np.ndarray, expected: np.ndarray
 ) -> Contrasts:
-    residuals = values - expected
+    # Column by column in memory, since that is how they are read and written.
+    residuals = np.subtract(values, expected, order="F")
     actual = dict(zip(names, values.T, strict=True))
     residual = dict(zip(names, residuals.T, strict=True))
     scale = {
@@ -74,7 +76,7 @@ def contrast(
                 blameless[names[i]] = _is_bystander(own[:, k], others[:, 0])
 
     rows = len(values)
-    witnesses = np.zeros((rows, len(signals), MOST_WITNESSES))
+    witnesses = np.zeros((len(signals), MOST_WITNESSES, rows)).transpose(2, 0, 1)
     places = {signal.name: s for s, signal in enumerate(signals)}
     witness_signals = np.full((len(signals), MOST_WITNESSES), -1)
     for s, signal in enumerate(signals):
@@ -83,12 +85,12 @@ def contrast(
             witness_signals[s, w] = places.get(witness.source, -1)
     deviation, ones, nobody = residual | against_siblings, np.ones(rows), np.zeros(rows, dtype=bool)
     return Contrasts(
-        np.column_stack([actual[signal.name] for signal in signals]),
-        np.column_stack([deviation[signal.name] for signal in signals]),
-        np.column_stack([scale.get(signal.name, ones) for signal in signals]),
+        np.array([actual[signal.name] for signal in signals]).T,
+        np.array([deviation[signal.name] for signal in signals]).T,
+        np.array([scale.get(signal.name, ones) for signal in signals]).T,
         witnesses,
         witness_signals,
-        np.column_stack([blameless.get(signal.name, nobody) for signal in signals]),
+        np.array([blameless.get(signal.name, nobody) for signal in signals]).T,
         expected,
     )
 
@@ -113,8 +115,24 @@ def _is_bystander(own: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def _median(values: np.ndarray) -> np.ndarray:
     """Of each row, skipping NaN. Many times quicker than numpy.nanmedian on short rows."""
-    if values.shape[1] == 0:
-        return np.full(len(values), np.nan)
-    ordered, count = np.sort(values, axis=1), np.isfinite(values).sum(axis=1)
-    rows = np.arange(len(values))
-    return np.asarray((ordered[rows, (count - 1) // 2] + ordered[rows, count // 2]) / 2)
+    return _row_medians(np.ascontiguousarray(values.T))
+
+
+@njit(cache=True)
+def _row_medians(columns: np.ndarray) -> np.ndarray:
+    """Swaps neighbours in all rows at once, which needs no branch and so runs on vectors."""
+    size, rows = columns.shape
+    ordered, counts, medians = np.empty((size, rows)), np.zeros(rows, np.int64), np.empty(rows)
+    for new in range(size):
+        for i in range(rows):
+            is_known = np.isfinite(columns[new, i])
+            ordered[new, i] = columns[new, i] if is_known else np.inf
+            counts[i] += is_known
+        for place in range(new, 0, -1):
+            lower, upper = ordered[place - 1], ordered[place]
+            for i in range(rows):
+                lower[i], upper[i] = min(lower[i], upper[i]), max(lower[i], upper[i])
+    for i in range(rows):
+        n = counts[i]
+        medians[i] = (ordered[(n - 1) // 2, i] + ordered[n // 2, i]) / 2 if n else np.nan
+    return medians

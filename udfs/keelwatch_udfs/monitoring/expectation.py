@@ -7,7 +7,7 @@ import numpy as np
 from keelwatch_udfs.engine.channels import BOOSTS
 from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.monitoring.contrasts import Contrasts, contrast
-from keelwatch_udfs.monitoring.load_curves import FOLDS, LoadCurves, fit_curves
+from keelwatch_udfs.monitoring.load_curves import FOLDS, HeldOut, LoadCurves, fit_curves
 from keelwatch_udfs.monitoring.operating_point import BUMP_WIDTH, OperatingPoint
 from keelwatch_udfs.monitoring.signals import IMBALANCE, MOST_WITNESSES, Signal
 from keelwatch_udfs.preparation.windows import Windows
@@ -42,6 +42,10 @@ class Slopes:
     doubt: Array  # a square root of each signal's posterior covariance
     swing: Array  # how far the witness usually moves, for when it is missing
 
+    def explained(self, witnesses: np.ndarray) -> np.ndarray:
+        """Rows by signals: the deviation that the witnesses account for."""
+        return np.asarray(np.einsum("rsw,sw->rs", witnesses, self.mean))
+
 
 @dataclass(frozen=True)
 class Expectation:
@@ -60,6 +64,21 @@ class Expectation:
         novelty = _novelty(self.curves.novelty(features), log_load, self.usual_log_loads)
         return _deviations(
             contrasts, self.slopes, self.curve_error, novelty, log_load, self.point.warming(windows)
+        )
+
+    def unseen_deviations(
+        self,
+        signals: tuple[Signal, ...],
+        names: list[str],
+        windows: Windows,
+        values: np.ndarray,
+        held_out: HeldOut,
+    ) -> Deviations:
+        """Those of the training windows under blocked cross-validation, for calibration."""
+        contrasts = contrast(signals, names, values, held_out.expected)
+        log_load, warming = self.point.log_load(windows), self.point.warming(windows)
+        return _deviations(
+            contrasts, self.slopes, self.curve_error, held_out.novelty, log_load, warming
         )
 
 
@@ -82,7 +101,7 @@ def _deviations(
     witnesses = np.where(absent, 0.0, contrasts.witnesses)
     off_curve = novelty[:, None] * curve_error
     # A missing witness is guessed from its own witnesses, and its curve's error no longer cancels.
-    row, signal, place = np.nonzero(absent)
+    signal, place, row = np.nonzero(absent.transpose(1, 2, 0))
     own, slope = contrasts.witness_signals[signal, place], slopes.mean[signal, place]
     guess = (witnesses[row, own] * slopes.mean[own]).sum(axis=1)
     witnesses[row, signal, place] = np.where(own >= 0, guess, 0)
@@ -90,16 +109,12 @@ def _deviations(
     unwitnessed = np.zeros(off_curve.shape)
     np.add.at(unwitnessed, (row, signal), (slope * error) ** 2)
 
-    residual = contrasts.deviation - np.einsum("rsw,sw->rs", witnesses, slopes.mean)
+    residual = contrasts.deviation - slopes.explained(witnesses)
     phase = log_load[:, None] / BUMP_WIDTH
-    doubt = np.dstack(
-        [
-            off_curve * np.cos(phase),
-            off_curve * np.sin(phase),
-            np.hypot(np.sqrt(unwitnessed), 1.5 * warming[:, None] * curve_error),
-            np.matmul(witnesses.swapaxes(0, 1), slopes.doubt).swapaxes(0, 1),
-        ]
-    )
+    doubt = np.empty((*residual.shape, 3 + MOST_WITNESSES))
+    doubt[:, :, 0], doubt[:, :, 1] = off_curve * np.cos(phase), off_curve * np.sin(phase)
+    doubt[:, :, 2] = np.sqrt(unwitnessed + (1.5 * warming[:, None] * curve_error) ** 2)
+    np.matmul(witnesses.swapaxes(0, 1), slopes.doubt, out=doubt[:, :, 3:].swapaxes(0, 1))
     return Deviations(
         contrasts.actual,
         contrasts.scale,
@@ -115,28 +130,20 @@ def fit_expectation(
     signals: tuple[Signal, ...],
     names: list[str],
     point: OperatingPoint,
-    windows: Windows,
+    features: np.ndarray,
+    log_load: np.ndarray,
     values: np.ndarray,
-    rows: np.ndarray,
     in_baseline: np.ndarray,
     block: int,
-) -> tuple[Expectation, Deviations]:
-    """Also gives the deviations of `rows` under blocked cross-validation, for calibration.
-
-    `block` consecutive rows are about one independent observation of the noise.
-    """
-    features, log_load, values = (
-        point.features(windows)[rows],
-        point.log_load(windows)[rows],
-        values[rows],
-    )
+) -> tuple[Expectation, HeldOut]:
+    """From rows in time order, `block` of which are about one independent observation."""
     # Boost bends upward with load, and only its root can be extended to slow steaming.
     is_boost = np.isin(names, BOOSTS)
-    curves, held_out = fit_curves(features, values, in_baseline[rows], block, is_boost)
+    curves, held_out = fit_curves(features, values, in_baseline, block, is_boost)
     fitted = curves.expected(features)
     seen = contrast(signals, names, values, fitted)
-    slopes = _fit_slopes(signals, seen, in_baseline[rows], block)
-    left = (seen.deviation - (seen.witnesses * slopes.mean).sum(axis=2))[in_baseline[rows]]
+    slopes = _fit_slopes(signals, seen, in_baseline, block)
+    left = (seen.deviation - slopes.explained(seen.witnesses))[in_baseline]
     blocks = np.ma.masked_invalid(left[: len(left) // block * block]).reshape(
         -1, block, len(signals)
     )
@@ -144,12 +151,8 @@ def fit_expectation(
     error = np.hypot(
         _curve_error(signals, names, fitted, log_load, slopes), _WANDER_IN_CURVE * wander
     )
-    contrasts = contrast(signals, names, values, held_out.expected)
-    unseen = _deviations(
-        contrasts, slopes, error, held_out.novelty, log_load, point.warming(windows)[rows]
-    )
     lowest, highest = np.quantile(log_load, [0.04, 0.96]).tolist()
-    return Expectation(point, curves, slopes, error, (lowest, highest)), unseen
+    return Expectation(point, curves, slopes, error, (lowest, highest)), held_out
 
 
 def _curve_error(
@@ -165,7 +168,7 @@ def _curve_error(
     )
     usual = fitted.mean(axis=0, keepdims=True)
     steepness = contrast(signals, names, usual + per_log_load, usual)
-    net = steepness.deviation - (steepness.witnesses * slopes.mean).sum(axis=2)
+    net = steepness.deviation - slopes.explained(steepness.witnesses)
     least = np.array([signal.least_deviation for signal in signals])
     return np.asarray(_CURVE_ERROR * np.abs(np.nan_to_num(net[0])) + 0.7 * least)
 
@@ -179,29 +182,30 @@ def _fit_slopes(
     period = np.where(
         in_baseline, 0, 1 + np.arange(len(in_baseline)) // max(1, in_baseline.sum() // 2)
     )
+    cuts = np.flatnonzero(np.diff(period)) + 1
     for s, signal in enumerate(signals):
         count = len(signal.witnesses)
         if not count:
             continue
         prior = np.array([witness.slope for witness in signal.witnesses])
         doubt = np.array([witness.doubt for witness in signal.witnesses])
-        data = np.column_stack([contrasts.witnesses[:, s, :count], contrasts.deviation[:, s]])
+        data = np.vstack([contrasts.witnesses[:, s, :count].T, contrasts.deviation[:, s]])
         # A healthy engine's imbalance is only sensor wander, and says nothing about a fault's.
-        data[:, [i for i, w in enumerate(signal.witnesses) if w.source == IMBALANCE]] = 0
-        mean, covariance = _posterior(_block_means(data, period, block), prior, doubt)
+        data[[i for i, w in enumerate(signal.witnesses) if w.source == IMBALANCE]] = 0
+        mean, covariance = _posterior(_block_means(data, cuts, block), prior, doubt)
         slopes.mean[s, :count] = mean
         slopes.doubt[s, :count, :count] = np.linalg.cholesky(covariance)
-        slopes.swing[s, :count] = 3 * np.sqrt(np.mean(np.nan_to_num(data[:, :count]) ** 2, axis=0))
+        slopes.swing[s, :count] = 3 * np.sqrt(np.nansum(data[:count] ** 2, axis=1) / len(period))
     return slopes
 
 
-def _block_means(data: np.ndarray, period: np.ndarray, block: int) -> np.ndarray:
-    complete = np.isfinite(data).all(axis=1)
-    means = [np.empty((0, data.shape[1]))]
-    for p in np.unique(period):
-        rows = data[complete & (period == p)]
+def _block_means(data: np.ndarray, cuts: np.ndarray, block: int) -> np.ndarray:
+    """Blocks by series, less each period's mean. `data` is series by rows."""
+    complete = np.flatnonzero(np.isfinite(data).all(axis=0))
+    means = [np.empty((0, len(data)))]
+    for rows in np.split(complete, complete.searchsorted(cuts)):
         if blocks := len(rows) // block:
-            part = rows[: blocks * block].reshape(blocks, block, -1).mean(axis=1)
+            part = data.take(rows[: blocks * block].reshape(blocks, block), axis=1).mean(axis=2).T
             means.append(part - part.mean(axis=0))
     return np.concatenate(means)
 

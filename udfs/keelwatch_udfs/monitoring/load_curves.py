@@ -1,5 +1,6 @@
 """Each sensor's healthy value at an operating point, and how unfamiliar that point is."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,24 +60,19 @@ def fit_curves(
         np.arange(count) * FOLDS // in_baseline.sum(),
         (np.arange(count) - in_baseline.sum()) * FOLDS // max(1, (~in_baseline).sum()),
     )
-    known = np.isfinite(values)
-    everything = np.column_stack([np.ones(count, dtype=bool), known])
+    # The first target is never missing, so its sums are those of the features alone.
     targets = np.column_stack([np.zeros(count), values])
-    sums = [
-        _sums(features[rows], targets[rows, i], stretch[rows], fold[rows], in_baseline[rows])
-        for i, rows in enumerate(everything.T)
-    ]
-    gram, anchor = (np.stack(part, axis=1) for part in zip(*sums, strict=True))
+    gram, anchor = _sums(features, targets, stretch, fold, in_baseline)
     prior = np.eye(size) * rows_per_sample / 64
 
     def solve(folds: np.ndarray) -> LoadCurves:
         g, a = gram[folds].sum(axis=0), anchor[folds].sum(axis=0)
-        weights = np.linalg.solve(g[:, :size, :size] + prior, g[:, :size, size:])[:, :, 0]
+        weights = np.linalg.solve(g[:, :, :size] + prior, g[:, :, size:])[:, :, 0]
         with np.errstate(invalid="ignore"):
             mean = a[:, :-1] / a[:, -1:]
         origin = mean[0, :size]
         level = mean[:, size] + ((origin - mean[:, :size]) * weights).sum(axis=1)
-        doubt = np.linalg.cholesky(np.linalg.inv(g[0, :size, :size] + prior) * prior[0, 0])
+        doubt = np.linalg.cholesky(np.linalg.inv(g[0, :, :size] + prior) * prior[0, 0])
         return LoadCurves(origin, weights[1:].T.copy(), level[1:], doubt, is_rooted)
 
     held_out = HeldOut(np.empty_like(values), np.empty(count))
@@ -89,24 +85,59 @@ def fit_curves(
 
 def _sums(
     features: np.ndarray,
-    target: np.ndarray,
+    targets: np.ndarray,
     stretch: np.ndarray,
     fold: np.ndarray,
     in_baseline: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """By fold: cross products within stretches, and the baseline's totals and row count."""
-    rows = np.column_stack([features, target])
-    gram = np.zeros((FOLDS, rows.shape[1], rows.shape[1]))
-    anchor = np.zeros((FOLDS, rows.shape[1] + 1))
-    if not in_baseline.any():
-        return gram, anchor
-    starts = np.flatnonzero(np.diff(stretch, prepend=-1))
-    lengths = np.diff(starts, append=len(rows))
-    means = np.repeat(np.add.reduceat(rows, starts) / lengths[:, None], lengths, axis=0)
-    between = (means - rows[in_baseline].mean(axis=0)) * in_baseline[:, None]
-    within = rows - means + (1 - _BASELINE_DEMEANING) * between
+    """By fold and target: cross products within stretches, and the baseline's totals and count.
+
+    A target counts only its known rows. Its columns are the features, then the target itself.
+    """
+    known = np.isfinite(targets)
+    known &= known[in_baseline].any(axis=0)
+    # Measured from the mean, so that taking a stretch's level out of a sum loses no precision.
+    x, y = features - features.mean(axis=0), np.where(known, targets, 0.0)
+    offset = y.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    y = (y - offset) * known
+
+    # A piece is a run of rows in one stretch and one fold. Arrays are pieces by targets.
+    first = np.flatnonzero(np.diff(stretch * FOLDS + fold, prepend=-1))
+    pieces = [slice(*ends) for ends in itertools.pairwise([*first, len(x)])]
+    counts = np.array([known[rows].sum(axis=0) for rows in pieces])[:, :, None]
+    totals = np.array(
+        [np.column_stack([known[rows].T @ x[rows], y[rows].sum(axis=0)]) for rows in pieces]
+    )
+    levels = _levels(totals, counts, stretch[first], in_baseline[first])
+    usual = np.column_stack([np.tile(features.mean(axis=0), (len(offset), 1)), offset])
+    tallies = np.dstack([totals + counts * usual, counts])
+
+    grams, anchors = [], []
     for k in range(FOLDS):
-        part, base = within[fold == k], rows[(fold == k) & in_baseline]
-        gram[k] = part.T @ part
-        anchor[k] = [*base.sum(axis=0), len(base)]
-    return gram, anchor
+        rows, own = fold == k, fold[first] == k
+        level, total = levels[own].swapaxes(0, 1), totals[own].swapaxes(0, 1)
+        # The sum of (row - level)(row - level)', multiplied out.
+        shift = level.mT @ (total - counts[own].swapaxes(0, 1) * level) + total.mT @ level
+        grams.append(_products(x[rows], y[rows], known[rows]) - shift[:, :-1])
+        anchors.append(tallies[own & in_baseline[first]].sum(axis=0))
+    return np.array(grams), np.array(anchors)
+
+
+def _levels(
+    totals: np.ndarray, counts: np.ndarray, stretch: np.ndarray, in_baseline: np.ndarray
+) -> np.ndarray:
+    """What is taken off each piece: its stretch's mean, but in the baseline not all of it."""
+
+    def mean(pieces: np.ndarray) -> np.ndarray:
+        return np.asarray(totals[pieces].sum(axis=0) / np.maximum(counts[pieces].sum(axis=0), 1))
+
+    levels = np.array([mean(stretch == own) for own in stretch])
+    levels[in_baseline] -= (1 - _BASELINE_DEMEANING) * (levels[in_baseline] - mean(in_baseline))
+    return levels
+
+
+def _products(x: np.ndarray, y: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """By target, x'[x y] over its known rows. Few are missing, so those are taken off the whole."""
+    whole = x.T @ x
+    squares = [whole - lost.T @ lost for lost in (x[~rows] for rows in known.T)]
+    return np.dstack([np.array(squares), y.T @ x])

@@ -1,5 +1,6 @@
 """An engine's calibrated picture of health, and how windows compare with it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from keelwatch_udfs.monitoring.contrasts import contrast, sources_of
 from keelwatch_udfs.monitoring.expectation import Deviations, Expectation, fit_expectation
 from keelwatch_udfs.monitoring.floors import with_floors
 from keelwatch_udfs.monitoring.frozen import FrozenCheck
+from keelwatch_udfs.monitoring.load_curves import HeldOut
 from keelwatch_udfs.monitoring.operating_point import OperatingPoint, input_choices
 from keelwatch_udfs.monitoring.quantities import Quantities
 from keelwatch_udfs.monitoring.signals import (
@@ -57,45 +59,95 @@ class Monitor:
             np.nan_to_num(best.curves.expected(best.curves.origin)), shifts.shape
         )
         moved = contrast(self.signals, self.quantities.names, usual + shifts, usual)
-        return np.nan_to_num(moved.deviation - (moved.witnesses * best.slopes.mean).sum(axis=2))
+        return np.nan_to_num(moved.deviation - best.slopes.explained(moved.witnesses))
 
 
 def fit_monitor(
     windows: Windows, profile: Profile, baseline_end: float, persistence: int
 ) -> Monitor:
-    in_baseline = windows.start < baseline_end
-    baseline = windows[in_baseline]
-    if baseline.steady.sum() < LEAST_TRAINING_WINDOWS:
-        raise TooLittleDataError(f"fewer than {LEAST_TRAINING_WINDOWS} steady windows")
-    quantities = Quantities.fit(baseline)
-    names, values = quantities.names, quantities.values(windows)
-    channels = baseline.logged(baseline.steady)
-    signals = tuple(define_signals(channels, sources_of(names), profile))
-    if not signals:
-        raise TooLittleDataError("no channel to monitor; map the engine's tags in the config")
+    history = _History(windows, profile, baseline_end, persistence)
+    expectations, noises = [], []
+    for expectation, rows, held_out in history.expectations():
+        expectations.append(expectation)
+        noises.append(history.noise(expectation, rows, held_out))
+    return history.monitor(expectations, noises)
 
-    expectations, noises, block = [], [], _PERSISTENCES_PER_BLOCK * persistence
-    for load_source, others in input_choices(baseline):
-        point = OperatingPoint.fit(baseline, load_source, others, profile.settling.total_seconds())
-        rows = windows.steady & np.isfinite(point.features(windows)).all(axis=1)
-        if (rows & in_baseline).sum() < LEAST_TRAINING_WINDOWS:
-            continue
-        expectation, unseen = fit_expectation(
-            signals, names, point, windows, values, rows, in_baseline, block
+
+def fit_trial(
+    windows: Windows, profile: Profile, baseline_end: float, persistence: int, judged: Windows
+) -> Monitor:
+    """Gives the residuals of `judged` as `fit_monitor` would, but has no noise to set limits by."""
+    history = _History(windows, profile, baseline_end, persistence)
+    expectations, lacking = [], judged.steady
+    for expectation, _, _ in history.expectations():
+        expectations.append(expectation)
+        lacking = lacking & ~np.isfinite(expectation.point.features(judged)).all(axis=1)
+        if not lacking.any():
+            break
+    return history.monitor(expectations, [])
+
+
+class _History:
+    """The windows that a monitor learns from, and the steps of learning."""
+
+    def __init__(
+        self, windows: Windows, profile: Profile, baseline_end: float, persistence: int
+    ) -> None:
+        self._windows, self._persistence = windows, persistence
+        self._settling = profile.settling.total_seconds()
+        self._in_baseline = windows.start < baseline_end
+        self._baseline = baseline = windows[self._in_baseline]
+        if baseline.steady.sum() < LEAST_TRAINING_WINDOWS:
+            raise TooLittleDataError(f"fewer than {LEAST_TRAINING_WINDOWS} steady windows")
+        self._quantities = Quantities.fit(baseline)
+        self._names, self._values = self._quantities.names, self._quantities.values(windows)
+        channels = baseline.logged(baseline.steady)
+        self._signals = tuple(define_signals(channels, sources_of(self._names), profile))
+        if not self._signals:
+            raise TooLittleDataError("no channel to monitor; map the engine's tags in the config")
+
+    def expectations(self) -> Iterator[tuple[Expectation, np.ndarray, HeldOut]]:
+        """One for each set of inputs, best first, with the rows that it was fitted on."""
+        for load_source, others in input_choices(self._baseline):
+            point = OperatingPoint.fit(self._baseline, load_source, others, self._settling)
+            features = point.features(self._windows)
+            rows = self._windows.steady & np.isfinite(features).all(axis=1)
+            if (rows & self._in_baseline).sum() < LEAST_TRAINING_WINDOWS:
+                continue
+            expectation, held_out = fit_expectation(
+                self._signals,
+                self._names,
+                point,
+                features[rows],
+                point.log_load(self._windows)[rows],
+                self._values[rows],
+                self._in_baseline[rows],
+                _PERSISTENCES_PER_BLOCK * self._persistence,
+            )
+            yield expectation, rows, held_out
+
+    def noise(self, expectation: Expectation, rows: np.ndarray, held_out: HeldOut) -> Noise:
+        windows, in_baseline = self._windows[rows], self._in_baseline[rows]
+        unseen = expectation.unseen_deviations(
+            self._signals, self._names, windows, self._values[rows], held_out
         )
-        residual = _undrifted(unseen.residual, in_baseline[rows])
+        residual = _undrifted(unseen.residual, in_baseline)
         noise = measure_noise(
-            signals, windows.start[rows], residual, unseen.doubt, persistence, windows.seconds
+            self._signals, windows.start, residual, unseen.doubt, self._persistence, windows.seconds
         )
         # However much follows, a level is only ever as well known as its baseline.
-        noise.freedom[:, IS_LEVEL] *= in_baseline[rows].mean()
-        expectations.append(expectation)
-        noises.append(noise)
-    if not expectations:
-        raise TooLittleDataError("the load is logged in too few steady windows")
-    signals = with_floors(signals, names, expectations[0], windows, values, in_baseline)
-    frozen = FrozenCheck.fit(windows, persistence)
-    return Monitor(quantities, signals, tuple(expectations), tuple(noises), frozen, {})
+        noise.freedom[:, IS_LEVEL] *= in_baseline.mean()
+        return noise
+
+    def monitor(self, expectations: list[Expectation], noises: list[Noise]) -> Monitor:
+        if not expectations:
+            raise TooLittleDataError("the load is logged in too few steady windows")
+        windows, values = self._windows, self._values
+        signals = with_floors(
+            self._signals, self._names, expectations[0], windows, values, self._in_baseline
+        )
+        frozen = FrozenCheck.fit(windows, self._persistence)
+        return Monitor(self._quantities, signals, tuple(expectations), tuple(noises), frozen, {})
 
 
 def _undrifted(residual: np.ndarray, in_baseline: np.ndarray) -> np.ndarray:

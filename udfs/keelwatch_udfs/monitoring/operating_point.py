@@ -18,6 +18,8 @@ _FRICTION = 0.15  # as a share of the highest load
 _STOPPED = 0.03
 _BLOCK_SECONDS = (3000.0, 7200.0)
 _LAG_SECONDS = (20.0, 90.0, 420.0, 1500.0, 4500.0)  # from boost to the lube oil sump
+# Windows older than this change the features by less than rounding does.
+MEMORY_SECONDS = 40 * max(*_BLOCK_SECONDS, *_LAG_SECONDS)
 
 
 @dataclass(frozen=True)
