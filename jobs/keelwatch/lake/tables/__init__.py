@@ -1,5 +1,8 @@
 """Every table of the lake, declared once."""
 
+import copyreg
+
+from keelwatch.lake.declaration import Table
 from keelwatch.lake.tables.bronze import FILES, OVERLAPS, READINGS
 from keelwatch.lake.tables.gold import ALERT_DAYS, ALERTS, PATTERNS, RESIDUALS, SCORES, VESSEL_DAYS
 from keelwatch.lake.tables.models import LINEAGE, REGISTRY, STATE
@@ -26,3 +29,11 @@ TABLES = (
     *(RUNS, FAILURES, EVENTS, NOTIFICATIONS, VESSELS),
     *(BOOKMARKS, PREPARED_DAYS, SCORED_DAYS, EXPIRED_DAYS),
 )
+
+
+def _named(name: str) -> Table:
+    return next(table for table in TABLES if table.name == name)
+
+
+# A table goes to a task by name: that keeps jobs small, and `is` true there.
+copyreg.pickle(Table, lambda table: (_named, (table.name,)))
