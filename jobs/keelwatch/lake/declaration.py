@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -54,15 +54,20 @@ class Table:
             return []
         if self.describe_extra is None:
             raise ValueError(f"{self.name} declares no columns {extra}")
-        return [Column(name, NUMBER, self.describe_extra(name)).field for name in extra]
+        return [_extra_field(name, self.describe_extra) for name in extra]
 
     def conform(self, rows: pa.Table) -> pa.Table:
         """The rows with the declared types and order. Columns that they lack stay out."""
-        declared = [field for field in self.schema if field.name in rows.column_names]
-        schema = pa.schema(declared + self.extra_fields(rows.column_names))
+        names = set(rows.column_names)
+        schema = pa.schema([f for f in self.schema if f.name in names] + self.extra_fields(names))
         rows = rows.select(schema.names)
         return rows if rows.schema.equals(schema) else rows.cast(schema)
 
     def from_records(self, records: list[Record]) -> pa.Table:
         self.extra_fields({name for record in records for name in record})
         return pa.Table.from_pylist(records, self.schema)
+
+
+@cache
+def _extra_field(name: str, describe: Callable[[str], str]) -> pa.Field:
+    return Column(name, NUMBER, describe(name)).field

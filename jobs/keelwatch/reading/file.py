@@ -6,7 +6,6 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date, timedelta
-from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -43,7 +42,6 @@ class FileReader:
     ) -> None:
         self._path, self._name, self._tags, self._vessel = path, name, tags, tags.vessel
         self._channel_lists, self._observe = channel_lists or {}, observe
-        self._destination = cache(tags.destination)
         self.tally = Tally()
         # By tag: its engine, or None for all, and its channel.
         self.channels: dict[str, tuple[str | None, str]] = {}
@@ -111,7 +109,7 @@ class FileReader:
         loose: dict[str, pa.Array] = {}
         claimed: dict[tuple[str | None, str], str] = {}
         for one in series:
-            to = self._destination(one.tag, one.unit)
+            to = self._tags.destination(one.tag, one.unit)
             has_numbers = one.numbers.null_count < len(one.numbers)
             if to.channel is None:
                 self._keep_unmapped(one, columns[to.engine_id] if to.engine_id else loose)

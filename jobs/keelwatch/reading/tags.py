@@ -57,6 +57,7 @@ class TagMap:
         self._declared = {
             plain(name): (engine_id, tag) for engine_id, own in tags for name, tag in own.items()
         }
+        self._destinations: dict[tuple[str, str | None], Destination] = {}
 
     def fingerprint(self) -> str:
         """Changes when the config would make the same file read differently."""
@@ -77,6 +78,12 @@ class TagMap:
         return plain(tag) in self._declared
 
     def destination(self, tag: str, unit: str | None) -> Destination:
+        """Remembered, since a ship's files repeat its tags."""
+        if (tag, unit) not in self._destinations:
+            self._destinations[tag, unit] = self._destination(tag, unit)
+        return self._destinations[tag, unit]
+
+    def _destination(self, tag: str, unit: str | None) -> Destination:
         found = self._find(tag)
         bracketed = re.fullmatch(_UNIT_IN_TAG, tag)
         if bracketed and plain(tag) not in self._declared and (short := self._find(bracketed[1])):

@@ -12,20 +12,37 @@ from keelwatch.lake.tables import READINGS
 from keelwatch.reading.readings import TIME, microseconds
 
 
-def read_day(
-    readings: EngineFiles, day: date, lead_in: timedelta
+class DayReader:
+    """Keeps what it last read: a day's end is the next one's lead-in, and a file may hold both."""
+
+    def __init__(self, readings: EngineFiles) -> None:
+        self._readings = readings
+        self._metadata: dict[str, pq.FileMetaData] = {}
+        self._held: dict[tuple[str, int], pa.Table] = {}
+
+    def read(self, day: date, lead_in: timedelta) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Times and channels from the lead-in on, reading only the row groups that they need."""
+        since, until = midnight(day) - lead_in, midnight(day + timedelta(days=1))
+        held, self._held = self._held, {}
+        for file in self._readings.files:
+            if file.touches([since.date(), day]):
+                with (self._readings.folder / file.path).open() as source:
+                    stored = pq.ParquetFile(source, metadata=self._metadata.get(file.path))
+                    self._metadata[file.path] = stored.metadata
+                    for group in _row_groups(stored, since, until):
+                        place = file.path, group
+                        self._held[place] = held[place] if place in held else _read(stored, group)
+        return _arrays(list(self._held.values()), since, until)
+
+
+def _read(stored: pq.ParquetFile, group: int) -> pa.Table:
+    names = [TIME] + [field.name for field in stored.schema_arrow if field.type == NUMBER]
+    return READINGS.conform(stored.read_row_group(group, names, use_threads=False))
+
+
+def _arrays(
+    pieces: list[pa.Table], since: datetime, until: datetime
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Times and channels from the lead-in on, reading only the row groups that they need."""
-    since, until = midnight(day) - lead_in, midnight(day + timedelta(days=1))
-    pieces = []
-    for file in readings.files:
-        if file.touches([since.date(), day]):
-            with (readings.folder / file.path).open() as source:
-                stored = pq.ParquetFile(source)
-                names = [TIME] + [f.name for f in stored.schema_arrow if f.type == NUMBER]
-                groups = _row_groups(stored, since, until)
-                piece = stored.read_row_groups(groups, names, use_threads=False)
-                pieces.append(READINGS.conform(piece))
     if not pieces:
         return np.array([], dtype=np.int64), {}
     rows = pa.concat_tables(pieces, promote_options="default")
@@ -39,7 +56,7 @@ def read_day(
 
 
 def _row_groups(stored: pq.ParquetFile, since: datetime, until: datetime) -> list[int]:
-    column = [stored.schema.column(i).path for i in range(len(stored.schema))].index(TIME)
+    column = next(i for i in range(len(stored.schema)) if stored.schema.column(i).path == TIME)
     groups = []
     for i in range(stored.num_row_groups):
         span = stored.metadata.row_group(i).column(column).statistics

@@ -21,7 +21,7 @@ from keelwatch.queries.bookmarks import Bookmarks
 from keelwatch.queries.sources import Sources, sources_of
 from keelwatch.spark.progress import reached
 from keelwatch.spark.tasks import Failed
-from keelwatch.stages.bronze import read_day
+from keelwatch.stages.bronze import DayReader
 from keelwatch.stages.frames import to_arrow
 from keelwatch.stages.run import Outcome, Run
 from keelwatch_udfs.engine.profile import Profile
@@ -180,9 +180,9 @@ def prepare_days(job: PrepareJob) -> Prepared:
     from keelwatch_udfs.preparation.day import lead_in, prepare_day  # imports numba
 
     rows: dict[str, list[pa.Table]] = defaultdict(list)
-    records, quality = [], []
+    readings, records, quality = DayReader(job.readings), [], []
     for day, inputs in job.days.items():
-        times, values = read_day(job.readings, day, lead_in(job.window, job.hold))
+        times, values = readings.read(day, lead_in(job.window, job.hold))
         prepared = prepare_day(
             day, times, values, job.profile, job.window, job.hold, inputs.announced
         )

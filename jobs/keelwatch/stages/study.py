@@ -10,7 +10,7 @@ from keelwatch.lake.engine_files import Change, EngineFiles
 from keelwatch.lake.tables import READINGS, STUDY
 from keelwatch.queries.ledgers import days_in_span
 from keelwatch.spark.tasks import Failed
-from keelwatch.stages.bronze import read_day
+from keelwatch.stages.bronze import DayReader
 from keelwatch.stages.run import Outcome, Run
 from keelwatch_udfs.engine.digests import seed_for
 from keelwatch_udfs.engine.errors import KeelwatchError
@@ -75,10 +75,9 @@ def study_engine(job: StudyJob) -> Change:
     days = [day["day"] for day in (sailed if job.is_span_given else _latest(sailed, window))]
     if len(days) * _DAY / window > MOST_WINDOWS:
         raise KeelwatchError(f"the span has over {MOST_WINDOWS:,} windows")
-    lead = lead_in(window, job.hold)
+    lead, readings = lead_in(window, job.hold), DayReader(job.readings)
     prepared = (
-        prepare_day(day, *read_day(job.readings, day, lead), job.profile, window, job.hold)
-        for day in days
+        prepare_day(day, *readings.read(day, lead), job.profile, window, job.hold) for day in days
     )
     windows = Windows.from_days(prepared, job.profile, window)
     rows = paper.study(windows, job.settings, seed_for(*job.readings.engine), job.shortcut)
@@ -88,7 +87,7 @@ def study_engine(job: StudyJob) -> Change:
 
 def _finest_window(readings: EngineFiles, day: date) -> timedelta:
     """In windows shorter than the logging interval, the last value would be a perfect forecast."""
-    times = read_day(readings, day, timedelta(0))[0]
+    times = DayReader(readings).read(day, timedelta(0))[0]
     interval = np.median(np.diff(times)) / 1e6 if len(times) > 1 else 0
     return timedelta(seconds=next((s for s in _WINDOW_SECONDS if s >= 0.95 * interval), 3600))
 
