@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -56,6 +57,8 @@ def start_spark(
     settings: SparkSettings, announce: Callable[[str], None] = lambda _: None
 ) -> SparkSession:
     """The session that is running, or a new one."""
+    # tests/jobs/test_tasks.py shows that what we pass to pandas UDFs comes through unchanged.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession

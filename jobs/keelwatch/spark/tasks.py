@@ -5,7 +5,6 @@ Jobs read and write their own files, which keeps sensor rows out of the JVM and 
 
 import pickle
 import traceback
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
@@ -96,17 +95,14 @@ def apply_by_engine[Job: OfEngine, Result](
         meter.close()
         return pd.DataFrame({"number": [row.number], "result": [pickle.dumps(result)]})
 
-    with warnings.catch_warnings():
-        # tests/jobs/test_tasks.py shows that what we pass comes through unchanged.
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-        engines = spark.createDataFrame(rows)
-        engines = engines.withColumn("task", engines.task.cast("int"))
-        collected = (
-            engines.repartitionById(len(hands), "task")
-            .groupBy("task", "vessel_id", "engine_id")
-            .applyInPandas(udf, "number long, result binary")
-            .collect()
-        )
+    engines = spark.createDataFrame(rows)
+    collected = (
+        engines.withColumn("task", engines.task.cast("int"))
+        .repartitionById(len(hands), "task")
+        .groupBy("task", "vessel_id", "engine_id")
+        .applyInPandas(udf, "number long, result binary")
+        .collect()
+    )
     results = {row.number: pickle.loads(row.result) for row in collected}
     return [results[number] for number in range(len(jobs))]
 
