@@ -1,7 +1,10 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from sklearn import metrics
 
 from engines import simulated, until
@@ -10,7 +13,9 @@ from keelwatch_udfs.forecasting.cleaning import drop_outliers, fill_gaps, run_nu
 from keelwatch_udfs.forecasting.ewma import control_limit, ewma, lasting
 from keelwatch_udfs.forecasting.forecaster import fit_forecaster, select_forecaster
 from keelwatch_udfs.forecasting.metrics import fit_metrics
+from keelwatch_udfs.forecasting.network import Adam, Network
 from keelwatch_udfs.forecasting.options import Forecasting
+from keelwatch_udfs.forecasting.recurrence import predict
 
 NAN, QUICK = np.nan, Forecasting(steps=30)
 FEATURES = (ch.RPM, ch.BOOST, ch.TURBINE_IN)
@@ -97,3 +102,38 @@ def test_nightly_selection_drops_a_feature_that_is_only_noise():
     model = select_forecaster(replace(windows, mean=mean), QUICK, seed=0)
     assert ch.FUEL_PRESS not in model.forecaster.features
     assert {ch.RPM, *model.targets} <= set(model.forecaster.features)
+
+
+@pytest.mark.parametrize("cell", ["rnn", "lstm", "gru"])
+@pytest.mark.parametrize("shortcut", [False, True])
+def test_stored_weights_forecast_as_they_do_in_torch(cell, shortcut):
+    torch.manual_seed(0)
+    network = Network(cell, 3, 5, shortcut)
+    torch.nn.init.normal_(network.head.weight)
+    scaled, runs = torch.rand(40, 3), np.repeat([1, 2, -1, 3], [20, 1, 4, 15])
+    expected = np.full((40, 3), NAN)
+    for first, last in (0, 20), (25, 40):
+        expected[first + 1 : last] = network(scaled[None, first : last - 1])[0].detach().numpy()
+    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    found = predict(cell, weights, shortcut, scaled.numpy(), runs)
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_adam_steps_as_torchs_does():
+    torch.manual_seed(0)
+    ours, theirs, x = torch.nn.Linear(3, 2), torch.nn.Linear(3, 2), 3 * torch.rand(9, 3)
+    theirs.load_state_dict(ours.state_dict())
+    adam, reference = Adam(ours), torch.optim.Adam(theirs.parameters(), 0.02, (0.85, 0.98))
+    for _ in range(30):
+        adam.step(ours(x).square().mean(), 0.02)
+        reference.zero_grad()
+        theirs(x).square().mean().backward()
+        torch.nn.utils.clip_grad_norm_(theirs.parameters(), 1.0)
+        reference.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+def test_scoring_imports_no_library_that_only_training_needs():
+    code = "import sys, keelwatch_udfs.model.scoring; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"torch", "sklearn", "pyod", "scipy.interpolate"} & set(loaded)

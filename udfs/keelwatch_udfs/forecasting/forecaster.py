@@ -2,8 +2,6 @@
 
 import itertools
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +11,8 @@ from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.forecasting.cleaning import drop_outliers, fill_gaps, run_numbers
 from keelwatch_udfs.forecasting.metrics import fit_metrics
 from keelwatch_udfs.forecasting.options import Cell, Forecasting
+from keelwatch_udfs.forecasting.recurrence import predict
 from keelwatch_udfs.preparation.windows import Windows
-
-if TYPE_CHECKING:
-    from keelwatch_udfs.forecasting.network import Network
 
 CELLS: tuple[Cell, ...] = ("rnn", "lstm", "gru")
 _LEAST_EXAMPLES = 20
@@ -32,19 +28,12 @@ class Forecaster:
     usual: Array  # stands in for a missing input
     weights: dict[str, Array]
 
-    @cached_property
-    def _network(self) -> Network:
-        from keelwatch_udfs.forecasting.network import restore
-
-        return restore(self.cell, self.weights, self.shortcut)
-
     def forecast(self, windows: Windows, channels: tuple[str, ...]) -> np.ndarray:
-        from keelwatch_udfs.forecasting.network import predict
-
         values = windows.means(self.features)
         scaled = (np.where(np.isnan(values), self.usual, values) - self.low) / self.span
         runs = run_numbers(windows.under_way, windows.follows)
-        forecast = predict(self._network, scaled, runs) * self.span + self.low
+        forecast = predict(self.cell, self.weights, self.shortcut, scaled, runs)
+        forecast = forecast * self.span + self.low
         forecast[1:][np.isnan(values[:-1])] = np.nan
         return forecast[:, [self.features.index(name) for name in channels]]
 

@@ -1,12 +1,11 @@
-"""The recurrent network. This is the only module that imports torch."""
-
-import itertools
+"""Training the recurrent network. This is the only module that imports torch."""
 
 import numpy as np
 import torch
 from torch import nn
 
 from keelwatch_udfs.forecasting.options import Cell
+from keelwatch_udfs.forecasting.recurrence import centred, next_values
 
 _CELLS = {"rnn": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}
 CHUNK = 20
@@ -16,7 +15,7 @@ _MEAN_DECAY, _SQUARE_DECAY = 0.85, 0.98
 
 
 class Network(nn.Module):
-    """Predicts each step's next values. With `shortcut` it learns the change, which is easier."""
+    """Predicts each step's next values."""
 
     def __init__(self, cell: Cell, features: int, hidden: int, shortcut: bool) -> None:
         super().__init__()
@@ -28,8 +27,8 @@ class Network(nn.Module):
             nn.init.zeros_(self.head.bias)
 
     def forward(self, scaled: torch.Tensor) -> torch.Tensor:
-        output = self.head(self.recurrent(2 * scaled - 1)[0])
-        return scaled + 0.3 * output if self.shortcut else 0.5 + output
+        output = self.head(self.recurrent(centred(scaled))[0])
+        return next_values(scaled, output, self.shortcut)
 
 
 class Adam:
@@ -87,22 +86,3 @@ def train(
         loss = errors.square().sum() / max(1, np.count_nonzero(counted))
         optimiser.step(loss, peak * min((step + 1) / 5, 1.5 * (1 - step / steps), 1))
     return {name: tensor.numpy() for name, tensor in network.state_dict().items()}
-
-
-def restore(cell: Cell, weights: dict[str, np.ndarray], shortcut: bool) -> Network:
-    features, hidden = weights["head.weight"].shape
-    network = Network(cell, features, hidden, shortcut)
-    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    return network
-
-
-def predict(network: Network, scaled: np.ndarray, runs: np.ndarray) -> np.ndarray:
-    """Each row's forecast from the rows before it in its run; NaN for a run's first."""
-    forecast = np.full(scaled.shape, np.nan)
-    edges = np.flatnonzero(np.diff(runs, prepend=-2, append=-2))
-    with torch.inference_mode():
-        for first, last in itertools.pairwise(edges):
-            if runs[first] >= 0 and last - first > 1:
-                past = torch.from_numpy(scaled[None, first : last - 1].astype(np.float32))
-                forecast[first + 1 : last] = network(past)[0].numpy()
-    return forecast
