@@ -76,7 +76,8 @@ def copy_fleet(originals: Path, folder: Path, ships: int, logs: str) -> None:
             size = len(table.partition)
             old, new = stored(EngineKey(*original[:size])), empty(EngineKey(*copy[:size]))
             if table in RENAMED:
-                changes.append(new.put([renamed(row, copy, new_ids) for row in old.records()]))
+                rows = settled(old) if table is tables.LINEAGE else old.records()
+                changes.append(new.put([renamed(row, copy, new_ids) for row in rows]))
             elif table is tables.REGISTRY:
                 changes.append(own_model(source, old, new, new_ids))
             else:
@@ -119,6 +120,13 @@ def own_model(
     return change
 
 
+def settled(lineage: EngineFiles) -> list[Record]:
+    """Without the last month's retraining, so that a copy's own has a month of news to learn."""
+    recent = TONIGHT - timedelta(days=30)
+    models = lineage.records()
+    return [m for m in models if m["kind"] == "baseline" or m["valid_from"].date() <= recent]
+
+
 @cache
 def column_names(path: str) -> list[str]:
     return list(pq.read_schema(path).names)
@@ -126,7 +134,7 @@ def column_names(path: str) -> list[str]:
 
 @cache
 def model_in_force(source: Lake, registry: EngineFiles) -> Record:
-    lineage = source.engine_files(tables.LINEAGE)(registry.engine).records()
+    lineage = settled(source.engine_files(tables.LINEAGE)(registry.engine))
     latest = [model for model in lineage if model["is_accepted"]][-1]
     (row,) = registry.read([latest["valid_from"].date()]).to_pylist()
     return dict(row)

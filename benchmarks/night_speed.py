@@ -65,7 +65,7 @@ def nights(folders: list[Path], repeats: int) -> list[Measured]:
     medians = []
     for folder, results in zip(folders, zip(*rounds, strict=True), strict=True):
         tonight = pc.field("valid_from").cast("date32") == TONIGHT
-        due = Lake(folder / "night/lake").read(LINEAGE, tonight)
+        due = Lake(folder / "night/lake").read(LINEAGE, tonight & pc.field("model_id").is_valid())
         result = replace(
             results[-1],
             seconds=statistics.median(result.seconds for result in results),

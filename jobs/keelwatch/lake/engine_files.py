@@ -113,11 +113,14 @@ class EngineFiles:
         self, days: Collection[date] | None = None, columns: list[str] | None = None
     ) -> pa.Table:
         files = [file for file in self.files if days is None or file.touches(days)]
+        # In time order, as far as the files allow, which spares most readers a sort.
+        files.sort(key=lambda file: file.first_day)
         pieces = [self.read_file(file, columns) for file in files]
+        if days is not None:
+            pieces = [_only(piece, days) for piece in pieces]
         if not pieces:
             return self.table.schema.empty_table().drop_columns(list(self.table.partition))
-        rows = pa.concat_tables(pieces, promote_options="default")
-        return rows if days is None else rows.filter(_on(rows, days))
+        return pa.concat_tables(pieces, promote_options="default")
 
     def read_file(self, file: DataFile, columns: list[str] | None = None) -> pa.Table:
         with (self.folder / file.path).open() as source:
@@ -216,6 +219,11 @@ class EngineFiles:
 
 def partition_values(table: Table, engine: EngineKey) -> dict[str, str]:
     return dict(zip(table.partition, engine, strict=False))
+
+
+def _only(rows: pa.Table, days: Collection[date]) -> pa.Table:
+    wanted = _on(rows, days)
+    return rows if pc.all(wanted).as_py() else rows.filter(wanted)
 
 
 def _on(rows: pa.Table, days: Collection[date]) -> pa.ChunkedArray:

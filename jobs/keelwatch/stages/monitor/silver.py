@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from datetime import date, timedelta
 
+import numpy as np
+
 from keelwatch.lake.engine_files import EngineFiles
 from keelwatch.planning.history import History
 from keelwatch_udfs.engine.errors import KeelwatchError
@@ -17,7 +19,9 @@ def read_windows(
     profile: Profile,
     window: timedelta,
 ) -> Windows:
-    rows = stored.read(days).sort_by("window_start")
+    rows = stored.read(days)
+    if (np.diff(rows["window_start"].to_numpy()) < np.timedelta64(0)).any():
+        rows = rows.sort_by("window_start")
     present = set(rows["day"].unique().to_pylist())
     if lost := sorted(day for day in days if history.windows.get(day) and day not in present):
         raise KeelwatchError(
