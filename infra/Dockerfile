@@ -12,14 +12,9 @@ ENV UV_SYSTEM_PYTHON=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
 WORKDIR /opt/keelwatch
 COPY pyproject.toml requirements.lock README.md ./
 COPY infra/image-requirements.txt ./
-# ruptures has no wheel. Its compiler leaves again within the layer.
-RUN apt-get update \
- && apt-get install --yes --no-install-recommends gcc libc6-dev \
- && pip install --no-cache-dir uv==0.14.0 \
+RUN pip install --no-cache-dir uv==0.14.0 \
  && uv pip install $UV_FLAGS --constraint requirements.lock \
-      --requirement pyproject.toml --extra airflow --requirement image-requirements.txt \
- && apt-get purge --yes --auto-remove gcc libc6-dev \
- && rm -rf /var/lib/apt/lists/*
+      --requirement pyproject.toml --extra airflow --requirement image-requirements.txt
 
 COPY udfs udfs
 COPY jobs jobs

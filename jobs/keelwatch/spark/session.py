@@ -27,6 +27,8 @@ DEFAULTS = {
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.adaptive.enabled": "false",
     "spark.sql.shuffle.partitions": "8",
+    # Spark SQL sets it for UDFs. With the same environment, all tasks share one pool of workers.
+    "spark.executorEnv.SPARK_SIMPLIFIED_TRACEBACK": "1",
     # Workers keep one file's buffers for the next: having them mapped afresh costs a fifth more.
     "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(128 << 20),
     "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(256 << 20),
