@@ -278,7 +278,7 @@ def ensure_libraries(uv_flags: list[str]) -> None:
     digest = hashlib.sha256(wanted).hexdigest()
     if stamp.exists() and stamp.read_text() == digest:
         return
-    # The tests' reference has no wheel. Built first, a failure does not wait for gigabytes of torch.
+    # It has no wheel. Built first, a failure does not wait for gigabytes of torch.
     install_packages("--constraint", LOCK, "--no-deps", "ruptures", CC=compiler())
     print("Installing the libraries ...", flush=True)
     install_packages("--compile-bytecode", "--requirement", LOCK, f"uv=={UV}", *uv_flags)

@@ -80,7 +80,8 @@ def test_roll_back_pin_and_unpin(copy):
         copy.cli("models", "pin", retrained, "--from", day(8))
 
 
-def test_a_new_ship_borrows_from_a_sister_and_is_monitored_within_a_week(finished, site):
+@pytest.mark.parametrize("is_sister_late", [False, True])
+def test_a_new_ship_borrows_and_is_monitored_within_a_week(finished, site, is_sister_late):
     learning = {"span": "7d", "borrow_after": "3d", "retrain_every_days": None}
     site.configure(learning=learning, vessels={"new": {"borrow_from_sisters": True}})
     shutil.copytree(finished.landing / HEALTHY, site.landing / HEALTHY)
@@ -88,6 +89,8 @@ def test_a_new_ship_borrows_from_a_sister_and_is_monitored_within_a_week(finishe
         site.land(
             f"new/{number}.csv", (finished.landing / FAULTY / f"{day(number)}.csv").read_bytes()
         )
+    if is_sister_late:
+        site.run(vessels=("new",))
     site.run()
     (model,) = site.frame(LINEAGE, vessel_id="new").itertuples()
     assert (model.kind, model.valid_from.date()) == ("borrowed", day(8))

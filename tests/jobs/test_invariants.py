@@ -24,6 +24,7 @@ from keelwatch.lake.tables import (
 )
 from keelwatch.spark import tasks
 from keelwatch.stages import run as running
+from keelwatch.stages.monitor import stage as monitoring
 from keelwatch_udfs.engine.errors import KeelwatchError
 from samples import log
 
@@ -119,6 +120,18 @@ def test_redoing_and_retraining_give_the_same_rows_and_ids(finished, copy):
     assert copy.run(first=day(9), last=day(11)).done["score"] == 6
     assert copy.run("train", vessels=(FAULTY,), first=day(0)).done["train"] >= 1
     copy.run()
+    assert_same_tables(copy, finished)
+
+
+def test_training_again_from_the_baselines_own_day_gives_the_same_baseline(finished, copy):
+    assert copy.run("train", first=day(7)).done["train"] >= 2
+    copy.run()
+    assert_same_tables(copy, finished)
+
+
+def test_a_catch_up_that_commits_in_parts_gives_the_same_tables(finished, copy, monkeypatch):
+    monkeypatch.setattr(monitoring, "_DAYS_PER_CORE", 1)
+    assert "1 engines, part 2 of 2" in copy.cli("score", "--from", day(8)).stdout
     assert_same_tables(copy, finished)
 
 

@@ -11,23 +11,26 @@ from keelwatch.lake.tables import FILES, SCORED_DAYS
 from keelwatch.planning.bookmark import BEGINNING, Bookmark
 from keelwatch.planning.schedule import possible_lenders
 from keelwatch.planning.scope import Scope
-from keelwatch.planning.settings import preparation_hash, scoring_hash, training_hash
-from keelwatch.reading.tags import TagMap
+from keelwatch.planning.settings import Digests
 
 ENGINE = EngineKey("ship", "ME1")
 
 
-def hashes(config):
+def hashes(config, remembered):
+    digests = Digests(config, remembered)
     return {
-        "read": TagMap(config, "ship").fingerprint(),
-        "prepare": preparation_hash(config, ENGINE),
-        "train": training_hash(config, ENGINE),
-        "score": scoring_hash(config),
+        "read": digests.reading("ship"),
+        "prepare": digests.preparation(ENGINE),
+        "train": digests.training(ENGINE),
+        "score": digests.scoring(),
     }
 
 
 def changed(config):
-    return {step for step, own in hashes(config).items() if own != hashes(Config())[step]}
+    """Since a run with no config."""
+    remembered = {}
+    before = hashes(Config(), remembered)
+    return {step for step, own in hashes(config, remembered).items() if own != before[step]}
 
 
 @pytest.mark.parametrize(
@@ -42,13 +45,16 @@ def changed(config):
 )
 def test_a_release_that_changes_a_default_redoes_nothing(section, default):
     later = type(getattr(Config(), section)).model_construct(set(), **default)
-    assert changed(Config().model_copy(update={section: later})) == set()
+    config = Config().model_copy(update={section: later})
+    assert hashes(config, {}) != hashes(Config(), {})
+    assert changed(config) == set()
 
 
 @pytest.mark.parametrize(
     ("given", "steps"),
     [
         ({"vessels": {"ship": {"profile": "two_stroke"}}, "spark": {"master": "local"}}, set()),
+        ({"learning": {"span": "30d"}, "defaults": {"time_zone": "UTC"}}, set()),
         ({"alerts": {"false_alerts_per_month": 1}}, {"score"}),
         ({"forecaster": {"ewma_weight": 0.5}}, {"score"}),
         ({"alerts": {"persistence": "1h"}}, {"train", "score"}),

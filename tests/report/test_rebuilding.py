@@ -87,6 +87,14 @@ def test_one_engines_damaged_file_is_recorded_and_spares_the_others(pair, visit)
     assert pair.lake.records(FAILURES) == []
 
 
+def test_an_engine_whose_ledger_is_damaged_stays_on_the_fleet_page(pair, visit):
+    stored = pair.lake.engine_files(ALERT_DAYS)(main_engine("one"))
+    Path(stored.folder.path, stored.files[0].path).write_bytes(b"damaged")
+    assert pair.report().failed_engines() == {main_engine("one")}
+    assert visit(pair.lake).locator(f'a[href="{ONE}"]').count() == 1
+    assert "could not be built" in texts(visit(pair.lake, ONE), ".notice")[0]
+
+
 def test_the_shown_commands_survive_an_awkward_lake_path(tmp_path, visit):
     draft = Draft(tmp_path / "it's $(a) lake")
     draft.days("ship", "A")

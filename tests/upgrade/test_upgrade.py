@@ -9,9 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from fleets import Site, assert_same_tables, day
 from keelwatch.analysts import connect
+from keelwatch.cli.app import app
+from keelwatch.config.fleet import Config
+from keelwatch.config.load import load_config
+from keelwatch.config.location import Location
 from keelwatch.lake.tables import (
     ALERTS,
     BOOKMARKS,
@@ -26,13 +31,14 @@ from keelwatch.lake.tables import (
     TABLES,
     VESSEL_DAYS,
 )
+from keelwatch.stages.pipeline import run_stages
+from keelwatch.stages.run import Run
 from keelwatch_udfs.engine.errors import KeelwatchError
 from recording import recording_server
 
 HERE = Path(__file__).parent
 PINNED, OTHER = "ship-001", "ship-002"
 RELEASED_TABLES = [table for table in TABLES if table is not BOOKMARKS]
-DIGESTS = ["config_hash", "input_hash"]
 
 
 def unpacked(folder):
@@ -92,9 +98,7 @@ def test_the_upgrade_keeps_every_row_and_redoes_and_sends_nothing(old, released,
     assert (format_of(old), ran.failures, office.bodies) == (2, [], [])
     assert {stage for stage, done in ran.done.items() if done} == {"report"}
     for table in RELEASED_TABLES:
-        before, after = (
-            site.frame(table).drop(columns=DIGESTS, errors="ignore") for site in (released, old)
-        )
+        before, after = released.frame(table), old.frame(table)
         after = after[: len(before)] if table is RUNS else after
         pd.testing.assert_frame_equal(after, before, check_exact=True, obj=table.name)
         assert old.lake.delta(table).metadata().partition_columns == list(table.partition)
@@ -122,6 +126,27 @@ def test_the_past_is_rescored_on_request_and_gives_the_same_alerts(old, released
     assert old.run("score", "notify", first=day(0)).done == {"score": 26, "notify": 0}
     same = ["alert_id", "started_at", "raised_at", "severity", "summary", "verdict"]
     pd.testing.assert_frame_equal(old.frame(ALERTS)[same], released.frame(ALERTS)[same])
+
+
+def test_a_command_without_the_config_may_be_the_one_that_upgrades(old):
+    assert CliRunner().invoke(app, ["report", f"--lake={old.root / 'lake'}"]).exit_code == 0
+    assert format_of(old) == 2
+    assert not any(old.run("ingest", "prepare", "train", "score").done.values())
+
+
+def test_a_later_release_that_changes_a_default_leaves_the_past(old):
+    old.run()
+    config = load_config(old.config)
+    alerts = config.alerts.model_construct(set(), false_alerts_per_month=5.0)
+    values = dict(config.lscp) | {"quantile": 0.9}
+    lscp = config.lscp.model_construct(config.lscp.model_fields_set, **values)
+    later = Config.model_construct(**dict(config) | {"alerts": alerts, "lscp": lscp})
+    land_later_days(old)
+
+    stages = run_stages(Run(old.lake, later), landing=Location.parse(old.landing))
+
+    done = {finished.stage: finished.outcome.done for finished in stages}
+    assert (done["train"], done["score"]) == (0, 8)
 
 
 def test_an_overhaul_entered_before_the_upgrade_is_not_taken_as_done(old):

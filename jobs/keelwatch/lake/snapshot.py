@@ -3,6 +3,7 @@
 The list stays in Arrow. Only the files that a task is given become Python objects.
 """
 
+from collections.abc import Sequence
 from datetime import date
 from urllib.parse import unquote
 
@@ -28,13 +29,7 @@ class Snapshot:
         self._files = actions.select(["path", "size_bytes", "num_records"])
         self._files = self._files.append_column("first", days("min.day", date.min))
         self._files = self._files.append_column("last", days("max.day", date.max))
-        self._places: dict[EngineKey, pa.Array] = {}
-        if len(actions):
-            places = actions.select(owner).append_column("place", pa.arange(0, len(actions)))
-            groups = places.group_by(owner, use_threads=False).aggregate([("place", "list")])
-            keys = zip(*groups.select(owner).to_pydict().values(), strict=True)
-            for key, own in zip(keys, groups["place_list"], strict=True):
-                self._places[EngineKey(*key)] = own.values
+        self._places = places_by_engine(actions, owner)
         self._files = self._files.combine_chunks()
 
     def __call__(self, engine: EngineKey, since: date | None = None) -> EngineFiles:
@@ -62,3 +57,15 @@ class Snapshot:
     def days(self) -> tuple[date | None, date | None]:
         """The first and the last of any engine."""
         return pc.min(self._files["first"]).as_py(), pc.max(self._files["last"]).as_py()
+
+
+def places_by_engine(rows: pa.Table, names: Sequence[str]) -> dict[EngineKey, pa.Array]:
+    """The numbers of each engine's rows, in order, where these columns name the engine."""
+    if not len(rows):
+        return {}
+    places = rows.select(names).append_column("place", pa.arange(0, len(rows)))
+    groups = places.group_by(list(names), use_threads=False).aggregate([("place", "list")])
+    keys = zip(*groups.select(names).to_pydict().values(), strict=True)
+    return {
+        EngineKey(*key): own.values for key, own in zip(keys, groups["place_list"], strict=True)
+    }

@@ -17,7 +17,7 @@ from pyarrow import fs
 from keelwatch.config.location import Location
 from keelwatch.lake.declaration import ENGINE_KEY, Record, Table
 from keelwatch.lake.engine_files import Change, EngineKey, partition_values
-from keelwatch.lake.snapshot import Snapshot
+from keelwatch.lake.snapshot import Snapshot, places_by_engine
 from keelwatch.lake.tables import FILES, TABLES
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -169,7 +169,7 @@ class Lake:
             self.rewrite(table, records)
         elif records:
             stored = self.engine_files(table)
-            owned = by_partition(table, records)
+            owned = _grouped(records, table.partition)
             self.commit(table, [stored(engine).put(own) for engine, own in owned.items()])
 
     def rewrite(
@@ -186,7 +186,7 @@ class Lake:
         if not rows.equals(old.sort_by(order)):
             write_deltalake(self.delta(table), rows, mode="overwrite")
 
-    def repartition(self, table: Table, records: list[Record]) -> None:
+    def repartition(self, table: Table, rows: pa.Table) -> None:
         """Give a table its declared partitions and these rows. It is empty in between."""
         write_deltalake(
             self.delta(table),
@@ -195,7 +195,8 @@ class Lake:
             mode="overwrite",
             schema_mode="overwrite",
         )
-        self.put(table, records)
+        stored, places = self.engine_files(table), places_by_engine(rows, table.partition)
+        self.commit(table, [stored(e).replace_all(rows.take(own)) for e, own in places.items()])
 
 
 def _committed_at(snapshot: DeltaTable) -> float:
@@ -213,10 +214,6 @@ def of_vessels(vessels: Sequence[str] | None) -> pc.Expression:
 
 def by_engine(records: Iterable[Record]) -> dict[EngineKey, list[Record]]:
     return _grouped(records, ENGINE_KEY)
-
-
-def by_partition(table: Table, records: Iterable[Record]) -> dict[EngineKey, list[Record]]:
-    return _grouped(records, table.partition)
 
 
 def _grouped(records: Iterable[Record], names: Sequence[str]) -> dict[EngineKey, list[Record]]:

@@ -74,7 +74,7 @@ class History:
         era = self.overhaul_before(midnight(day))
         has_baseline = any(
             (model["kind"], model["is_accepted"], model["overhauled_at"]) == ("baseline", True, era)
-            and model["valid_from"] <= midnight(day)
+            and model["valid_from"] < midnight(day)
             for model in self.lineage
         )
         return day if has_baseline else era.date() if era else BEGINNING

@@ -7,6 +7,7 @@ from typing import Literal
 
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import EngineKey, midnight
+from keelwatch.planning.bookmark import BEGINNING
 from keelwatch.planning.history import History
 from keelwatch_udfs.engine.digests import seed_for
 from keelwatch_udfs.model.options import Learning
@@ -65,15 +66,34 @@ class Schedule:
                     return due
         return None
 
-    def undecided(self, history: History) -> datetime | None:
-        """If it may yet borrow, when its own baseline falls due: the first that it could lend."""
+    def undecided_until(self, history: History) -> datetime | None:
+        """If it may yet borrow, how far its sisters' baselines must be known to settle that."""
+        times = []
         for era, days, end in self._eras(history) if self._lenders is not None else ():
-            is_begun = any(model["overhauled_at"] == era for model in history.lineage)
+            models = [model for model in history.lineage if model["overhauled_at"] == era]
+            is_in_view = history.since <= (era.date() if era else BEGINNING)
             ready = self._learnt_at(days, self._learning.borrow_after)
-            if not is_begun and ready and ready < end:
-                own = self._learnt_at(days, self._learning.span)
-                return own if own and own < end else NEVER
-        return None
+            if (
+                is_in_view
+                and ready
+                and ready < end
+                and "borrowed" not in [m["kind"] for m in models]
+            ):
+                own = (
+                    models[0]["valid_from"]
+                    if models
+                    else self._learnt_at(days, self._learning.span)
+                )
+                times.append(min(filter(None, [self._borrowing(days)[0], own, end])))
+        return max(times, default=None)
+
+    def next_baseline(self, history: History) -> datetime:
+        """When the first of its own baselines that is still to be trained takes effect."""
+        for era, days, end in self._eras(history):
+            due = next((d for d in self._of_era(history, era, days) if d.kind != "borrowed"), None)
+            if due and due.kind == "baseline" and due.valid_from < end:
+                return due.valid_from
+        return NEVER
 
     def _eras(self, history: History) -> Iterator[tuple[datetime | None, list[Record], datetime]]:
         """The overhaul that begins each, the days after it, and how far its data reaches."""

@@ -54,8 +54,9 @@ def engine_statuses(
     wanted = of_vessels(vessels) & (pc.field("day") <= (last or date.max))
     days = lake.read(VESSEL_DAYS, wanted) if last else lake.newest(VESSEL_DAYS, wanted)
     rows = _latest_days(days)
-    if not last and (silent := rows.filter(pc.field("last_data").is_null())["vessel_id"]):
-        # Their last data is in an older file, if anywhere.
+    is_silent = pc.field("last_data").is_null() | (pc.field("last_data") != pc.field("day"))
+    if not last and (silent := rows.filter(is_silent)["vessel_id"]):
+        # Their last data may be in an older file.
         are_silent = of_vessels(silent.to_pylist())
         whole = lake.read(VESSEL_DAYS, are_silent)
         rows = pa.concat_tables([rows.filter(~are_silent), _latest_days(whole)])

@@ -50,7 +50,7 @@ def sources_of(lake: Lake) -> Callable[[EngineKey, date], Sources]:
     def of_engine(engine: EngineKey, since: date) -> Sources:
         gone = expired(engine)
         recent = gone.only(file for file in gone.files if file.last_day >= since - LOOK_BACK)
-        return Sources(files(EngineKey(engine.vessel_id)), prepared(engine, since), recent)
+        return Sources(files(EngineKey(engine.vessel_id)), prepared(engine), recent)
 
     return of_engine
 

@@ -61,8 +61,18 @@ class TagMap:
 
     def fingerprint(self) -> str:
         """Changes when the config would make the same file read differently."""
+        reading = self.vessel.model_dump_json(
+            exclude={"hold", "borrow_from_sisters", "profile", "channels", "engines"}
+        )
+        return digest(reading, self._declared, self._engines())
+
+    def choices(self) -> str:
+        """The same, of only what the user wrote."""
         reading = self.vessel.choices(Vessel.model_fields.keys() - Logging.model_fields.keys())
         declared = {name: (owner, tag.choices()) for name, (owner, tag) in self._declared.items()}
+        return digest(reading, declared, self._engines())
+
+    def _engines(self) -> list[tuple[str, bool, dict[str, str | None]]]:
         engines = []
         for engine_id in self.vessel.engines or [self.vessel.first_engine]:
             profile = self._config.profile(self._vessel_id, engine_id)
@@ -72,7 +82,7 @@ class TagMap:
                 if plain(ch.split_cylinder(name)[1]) not in _DEFAULT_TAGS
             }
             engines.append((engine_id, profile.kind == "generic", own))
-        return digest(reading, declared, engines)
+        return engines
 
     def declares(self, tag: str) -> bool:
         return plain(tag) in self._declared

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from keelwatch.config.location import Location
+from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.tables import ALERTS
 from keelwatch.report.data.fleet import Engine, Showing, load_engine
 from keelwatch.report.data.sources import Sources
@@ -30,9 +31,19 @@ class Reported:
 
 
 def report_engine(job: ReportJob) -> Reported:
-    engine, folder = load_engine(job.sources, job.showing), job.lake / "report"
-    if engine is None:
-        return Reported()
+    try:
+        engine = load_engine(job.sources, job.showing)
+        return _with_pages(job, engine) if engine else Reported()
+    except Exception as error:
+        # It must stay on the fleet page, or its ship would stand as its other engines do.
+        key, span = job.sources.files(ALERTS).engine, job.showing.span
+        reason = _unbuilt(job, key, engine_path(key), error)
+        latest = {"day": span.last, "status": "failed", "reason": reason}
+        unknown = Engine(key, job.showing.profile, span, latest, None, [], [], [], [], [])
+        return Reported(unknown, [engine_path(key)], failures=[reason])
+
+
+def _with_pages(job: ReportJob, engine: Engine) -> Reported:
     described = replace(engine, models=[], events=[])
     if not job.writes:
         alerts = job.sources.files(ALERTS).read()["alert_id"].to_pylist()
@@ -42,15 +53,19 @@ def report_engine(job: ReportJob) -> Reported:
     reported = Reported(described, [page.path for page in pages])
     for page in pages:
         try:
-            reported.written += page.publish(folder)
+            reported.written += page.publish(job.lake / "report")
         except Exception as error:
-            reason = (
-                f"{page.path} could not be built ({type(error).__name__}: {error}). "
-                "Check the lake's files, free space and permissions, then run `keelwatch report`"
-            )
-            reported.failures.append(reason)
-            # A notice takes the page's place, lest an old one mislead.
-            with suppress(OSError):
-                notice = render("unbuilt.html", engine=engine.key, reason=reason)
-                (folder / page.path).write_whole(notice)
+            reported.failures.append(_unbuilt(job, engine.key, page.path, error))
     return reported
+
+
+def _unbuilt(job: ReportJob, engine: EngineKey, path: str, error: Exception) -> str:
+    """Gives the reason. A notice takes the page's place, lest an old one mislead."""
+    reason = (
+        f"{path} could not be built ({type(error).__name__}: {error}). "
+        "Check the lake's files, free space and permissions, then run `keelwatch report`"
+    )
+    with suppress(OSError):
+        notice = render("unbuilt.html", engine=engine, reason=reason)
+        (job.lake / "report" / path).write_whole(notice)
+    return reason

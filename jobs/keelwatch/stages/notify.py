@@ -55,10 +55,12 @@ def _current(lake: Lake, vessels: list[str]) -> list[Record]:
         a
         for a in listed_alerts(lake, vessels, first)
         if a["verdict"] != "dismissed"
-        and not (
-            a["ended_at"] and a["ended_at"] < long_ago[EngineKey(a["vessel_id"], a["engine_id"])]
-        )
+        and not _is_over(a, long_ago.get(EngineKey(a["vessel_id"], a["engine_id"])))
     ]
+
+
+def _is_over(alert: Record, long_ago: datetime | None) -> bool:
+    return bool(alert["ended_at"] and (long_ago is None or alert["ended_at"] < long_ago))
 
 
 def _news(

@@ -71,7 +71,11 @@ def holding_lake(run: Run, may_be_new: bool = False) -> Iterator[None]:
     with writing(run.lake, run.announce):
         run.lake.create()
         upgrade(run)
+        marker = run.lake.marker()
+        run.remembered_digests.update(marker.get("digests", {}))
         yield
+        if run.remembered_digests != marker.get("digests", {}):
+            run.lake.write_marker(marker | {"digests": run.remembered_digests})
 
 
 def timed(run: Run, stage: str, work: Callable[[], Outcome]) -> Finished:

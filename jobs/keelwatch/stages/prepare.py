@@ -15,7 +15,6 @@ from keelwatch.lake.engine_files import Change, EngineFiles, EngineKey, with_day
 from keelwatch.lake.tables import DATA_QUALITY, PREPARED_DAYS, READINGS, SEGMENTS, WINDOWS
 from keelwatch.planning.bookmark import Bookmark, earliest
 from keelwatch.planning.scope import Scope
-from keelwatch.planning.settings import preparation_hash
 from keelwatch.planning.sources import DayInputs, is_final
 from keelwatch.queries.bookmarks import Bookmarks
 from keelwatch.queries.sources import Sources, sources_of
@@ -46,6 +45,7 @@ class Plan:
     days: dict[date, DayInputs]
     final: list[date]  # out of date, but their readings have expired
     left_from: date | None  # beyond --to
+    last_at: datetime | None  # of the days that stay as they are
     settings_hash: str
 
 
@@ -90,7 +90,7 @@ def prepare(run: Run) -> Outcome:
 def _plans(run: Run, bookmarks: Bookmarks, outcome: Outcome) -> dict[EngineKey, Plan]:
     sources, jobs, plans = sources_of(run.lake), {}, {}
     for engine, bookmark in bookmarks.prepare.items():
-        settings = preparation_hash(run.config, engine)
+        settings = run.digests.preparation(engine)
         if run.scope.has(engine.vessel_id) and (since := bookmark.start(settings, run.scope)):
             jobs[engine] = PlanJob(sources(engine, since), since, settings, bookmark, run.scope)
     rows = sum(job.sources.files.rows for job in jobs.values())
@@ -115,10 +115,14 @@ def plan_engine(job: PlanJob) -> Plan:
         job.since, job.settings_hash, lambda day: job.scope.redoes(day) or job.bookmark.redoes(day)
     )
     expired, reachable = job.sources.expired_days(), list(filter(job.scope.reaches, outdated))
+    days = {day: outdated[day] for day in reachable if not is_final(day, expired)}
+    ledger = job.sources.prepared.read(columns=["day", "last_at"])
+    staying = ledger.filter(~pc.field("day").isin(pa.array(list(days), pa.date32())))
     return Plan(
-        {day: outdated[day] for day in reachable if not is_final(day, expired)},
+        days,
         [day for day in reachable if is_final(day, expired)],
         min(outdated.keys() - reachable, default=None),
+        pc.max(staying["last_at"]).as_py(),
         job.settings_hash,
     )
 
@@ -162,7 +166,7 @@ def _commit(
             own.finished(plan.settings_hash, plan.left_from),
             through=max(filter(None, [own.through, *plan.days]), default=None),
             last_at=max(
-                filter(None, [own.last_at, *(part.last_at for part in prepared[engine])]),
+                filter(None, [plan.last_at, *(part.last_at for part in prepared[engine])]),
                 default=None,
             ),
         )

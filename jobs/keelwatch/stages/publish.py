@@ -10,7 +10,6 @@ from keelwatch.lake.tables import ALERT_DAYS, ALERTS, FAILURES, VESSEL_DAYS, VES
 from keelwatch.planning.bookmark import BEGINNING, Bookmark, earliest
 from keelwatch.planning.scope import Scope
 from keelwatch.planning.scoring import pending_days
-from keelwatch.planning.settings import scoring_hash
 from keelwatch.planning.status import status_rows
 from keelwatch.planning.verdicts import WORDS, verdicts
 from keelwatch.queries.bookmarks import Bookmarks
@@ -52,7 +51,7 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
     events, failures_of_ship = events_by_engine(lake), defaultdict(list)
     for failure in failures:
         failures_of_ship[failure["vessel_id"]].append(failure)
-    ledgers, settings = ledgers_of(lake, events), scoring_hash(run.config)
+    ledgers, settings = ledgers_of(lake, events), run.digests.scoring()
     alert_days, alerts, vessel_days = map(lake.engine_files, (ALERT_DAYS, *OUTPUTS))
 
     jobs, finished = {}, {}

@@ -1,5 +1,6 @@
 """What every stage works with: the lake, the config, the slice asked for, and Spark."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import Lake, Record
 from keelwatch.lake.tables import FAILURES
 from keelwatch.planning.scope import Scope
+from keelwatch.planning.settings import Digests
 from keelwatch.spark.progress import watching
 from keelwatch.spark.session import is_spark_running, start_spark
 from keelwatch.spark.tasks import Failed, OfEngine, apply_by_engine, attempt, run_tasks
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 _MOST_ERRANDS, _MOST_ERRANDS_BESIDE_SPARK, _MOST_ERRAND_ROWS = 200, 16, 50_000
 # Reading Parquet and waiting for an object store both release the interpreter's lock.
 _THREADS = 3
+_QUIET_SECONDS = 2
 
 
 @dataclass
@@ -60,6 +63,15 @@ class Run:
     # For a progress display: told what the run is busy with, and then the share that is done.
     announce: Callable[[str], None] = lambda activity: None
     advance: Callable[[float], None] = lambda share: None
+    remembered_digests: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def digests(self) -> Digests:
+        return Digests(self.config, self.remembered_digests)
+
+    @property
+    def cores(self) -> int:
+        return int(start_spark(self.config.spark, self.announce).sparkContext.defaultParallelism)
 
     def tasks[Job, Result](
         self,
@@ -92,8 +104,16 @@ class Run:
         most = _MOST_ERRANDS_BESIDE_SPARK if is_spark_running() else _MOST_ERRANDS
         if len(jobs) > most or rows > _MOST_ERRAND_ROWS:
             return self.tasks(activity, work, jobs)
+        results: list[Result | Failed] = []
+        began, is_shown = time.monotonic(), False
         with ThreadPoolExecutor(_THREADS) as pool:
-            return list(pool.map(lambda job: attempt(work, job), jobs))
+            for result in pool.map(lambda job: attempt(work, job), jobs):
+                results.append(result)
+                if not is_shown and (is_shown := time.monotonic() - began > _QUIET_SECONDS):
+                    self.announce(activity)
+                if is_shown:
+                    self.advance(len(results) / len(jobs))
+        return results
 
     @contextmanager
     def _busy(self, activity: str, total: float) -> Iterator[tuple[SparkSession, Location]]:

@@ -101,7 +101,7 @@ class Profile(Settings):
     def preparation_fingerprint(self) -> str:
         """Changes when the same readings would give other windows."""
         ranges = {name: channel.range for name, channel in self.channels.items()}
-        return digest(self.choices({"channels", "settling"}), ranges)
+        return digest(self.model_dump_json(exclude={"channels", "settling"}), ranges)
 
     def known(self, names: list[str]) -> list[Channel]:
         return [channel for name in sorted(names) if (channel := self.channel(name))]

@@ -39,7 +39,7 @@ class Settings(BaseModel):
         return {k: v for k, v in given.items() if v is not None or k not in empty}
 
     def choices(self, exclude: Iterable[str] = ()) -> dict[str, Any]:
-        """What the user wrote. Digests of this survive a release that changes a default."""
+        """What the user wrote, which stays the same when a release changes a default."""
         return self.model_dump(mode="json", exclude_unset=True, exclude=set(exclude))
 
     def fingerprint(self) -> str:

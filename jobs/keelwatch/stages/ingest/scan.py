@@ -26,6 +26,7 @@ class ScanJob:
     folder: Location
     ledger: EngineFiles
     tags: TagMap
+    settings_hash: str
     readings: Location
     scope: Scope
 
@@ -40,7 +41,7 @@ def scan(job: ScanJob) -> Scanned:
     landed = list_files(job.folder)
     lists = {path: landed[path] for path in sorted(filter(may_be_channel_list, landed))}
     locations = {path: job.folder / path for path in lists}
-    settings = job.tags.fingerprint()
+    settings = job.settings_hash
     listed = digest([(path, info.size, info.mtime) for path, info in lists.items()])
     with_lists = settings + listed * bool(lists)
 

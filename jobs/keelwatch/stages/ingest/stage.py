@@ -51,8 +51,15 @@ def _pending(
 ) -> list[ParseJob]:
     readings = run.lake.root / READINGS.name
     scans = [
-        ScanJob(landing / v, ledgers(EngineKey(v)), TagMap(run.config, v), readings, run.scope)
-        for v in vessels
+        ScanJob(
+            landing / vessel_id,
+            ledgers(EngineKey(vessel_id)),
+            TagMap(run.config, vessel_id),
+            run.digests.reading(vessel_id),
+            readings,
+            run.scope,
+        )
+        for vessel_id in vessels
     ]
     rows, jobs = sum(job.ledger.rows for job in scans), []
     results = run.errands(f"listing the files of {len(scans):,} ships", scan, scans, rows)
@@ -89,8 +96,8 @@ def _entered(
     files: dict[str, dict[str, Parsed]] = defaultdict(dict)
     for job, result in parsed:
         files[job.file.vessel_id][job.file.path] = result
-    remapped = {job.file.vessel_id: job.tags for job, _ in parsed if job.is_remapped}
-    settings = {vessel_id: tags.fingerprint() for vessel_id, tags in remapped.items()}
+    remapped = {job.file.vessel_id for job, _ in parsed if job.is_remapped}
+    settings = {vessel_id: run.digests.reading(vessel_id) for vessel_id in remapped}
     jobs = [
         EntryJob(landing / v, ledgers(EngineKey(v)), own, settings.get(v))
         for v, own in files.items()

@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 from keelwatch.lake.engine_files import Change, EngineFiles, days_between
 from keelwatch.lake.tables import EXPIRED_DAYS, OVERLAPS, READINGS
 from keelwatch.planning.bookmark import BEGINNING, Bookmark
-from keelwatch.planning.settings import preparation_hash
 from keelwatch.planning.sources import is_final
 from keelwatch.queries.bookmarks import Bookmarks
 from keelwatch.queries.sources import Sources, sources_of
@@ -43,7 +42,7 @@ def expire(run: Run, keep_from: date, outcome: Outcome) -> int:
         engine: ExpiryJob(
             sources(engine, BEGINNING),
             tuple(files(engine) for files in stored),
-            preparation_hash(run.config, engine),
+            run.digests.preparation(engine),
             bookmark,
             keep_from,
         )

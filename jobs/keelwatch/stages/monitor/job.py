@@ -52,6 +52,10 @@ class MonitorJob:
     scoring_hash: str
     sisters: Sisters | None
 
+    @property
+    def days(self) -> int:
+        return self.ledgers.days_from(self.since)
+
 
 @dataclass
 class Monitored:
@@ -62,6 +66,7 @@ class Monitored:
     owed_from: date | None = None  # the same, of the days that were asked for again
     failures: dict[str, tuple[date, str]] = field(default_factory=dict)  # by stage
     lends_from: datetime | None = None  # if it waits for its sisters: its own baseline's time
+    baseline_from: datetime | None = None  # the first baseline that it trained
     models: int = 0
     days: int = 0
     training_seconds: float = 0.0

@@ -1,26 +1,25 @@
 """Find the engines that have work, take each through it in one Spark job, and commit."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
-
-import pyarrow.compute as pc
+from datetime import date
 
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, EngineKey
-from keelwatch.lake.tables import LINEAGE, REGISTRY
-from keelwatch.planning.bookmark import earliest
+from keelwatch.planning.bookmark import BEGINNING, earliest
 from keelwatch.planning.history import MODEL_EVENTS
-from keelwatch.planning.schedule import possible_lenders
+from keelwatch.planning.schedule import NEVER
 from keelwatch.planning.scope import Scope
-from keelwatch.planning.settings import scoring_hash, training_hash
 from keelwatch.queries.bookmarks import Bookmarks
 from keelwatch.queries.ledgers import events_by_engine, ledgers_of
 from keelwatch.spark.tasks import Failed
 from keelwatch.stages.monitor.job import READ, WRITTEN, Monitored, MonitorJob, Sisters
+from keelwatch.stages.monitor.sisters import borrowers_of, sisters_of
 from keelwatch.stages.monitor.task import monitor_engine
 from keelwatch.stages.run import Outcome, Run
 from keelwatch_udfs.engine.digests import digest
+
+# A longer catch-up commits in parts of about a quarter of an hour, so that a timeout loses one.
+_DAYS_PER_CORE = 10_000
 
 
 @dataclass
@@ -30,6 +29,14 @@ class Monitoring:
     task_seconds: float = 0.0
     training_seconds: float = 0.0
 
+    def add(self, engine: EngineKey, result: Monitored) -> None:
+        self.training.done += result.models
+        self.scoring.done += result.days
+        self.task_seconds += result.seconds
+        self.training_seconds += result.training_seconds
+        for stage, (day, reason) in result.failures.items():
+            (self.training if stage == "train" else self.scoring).fail(stage, *engine, day, reason)
+
     @property
     def training_share(self) -> float:
         return self.training_seconds / self.task_seconds if self.task_seconds else 0.0
@@ -38,45 +45,50 @@ class Monitoring:
 def monitor(run: Run, scores: bool) -> Monitoring:
     """With --from it scores that span again or, if it only trains, trains its models again."""
     total, bookmarks = Monitoring(), Bookmarks(run.lake)
-    engines = [e for e, own in bookmarks.prepare.items() if own.through and run.scope.has(e[0])]
-    waiting = _pass(run, bookmarks, dict.fromkeys(engines, Sisters()), scores, total)
-    # An engine that may borrow waits for its sisters' baselines, as it would night by night.
+    heard = [engine for engine, own in bookmarks.prepare.items() if own.through]
+    engines = {engine: Sisters() for engine in heard if run.scope.has(engine.vessel_id)}
+    # Only the first pass forgets the models that are to be trained again.
     later = run if scores else replace(run, scope=Scope(run.scope.vessels, last=run.scope.last))
-    while waiting:
-        waiting = _pass(later, bookmarks, _sisters(run, waiting), scores, total)
+    this = run
+    while engines:
+        done = _pass(this, bookmarks, engines, scores)
+        for engine, result in done.items():
+            total.add(engine, result)
+        # An engine that may borrow waits for its sisters' baselines, as it would night by night.
+        waiting = {e: result.lends_from for e, result in done.items() if result.lends_from}
+        baselines = {e: result.baseline_from for e, result in done.items() if result.baseline_from}
+        for engine in borrowers_of(run, heard, baselines):
+            bookmarks.score[engine] = bookmarks.score[engine].back_to(BEGINNING)
+            if run.scope.has(engine.vessel_id):
+                waiting.setdefault(engine, NEVER)
+        bookmarks.save()
+        engines, this = sisters_of(run, waiting) if waiting else {}, later
     failures = total.training.failures + total.scoring.failures
     run.record_failures(["train", "score"] if scores else ["train"], Outcome(failures=failures))
     return total
 
 
 def _pass(
-    run: Run,
-    bookmarks: Bookmarks,
-    engines: dict[EngineKey, Sisters],
-    scores: bool,
-    total: Monitoring,
-) -> dict[EngineKey, datetime]:
-    """Gives the engines that wait, each with the time from which it could itself lend."""
-    jobs = _jobs(run, bookmarks, engines, scores)
-    if not jobs:
-        return {}
-    sizes = [job.ledgers.days_from(job.since) for job in jobs]
-    doing = "training and scoring" if scores else "training"
-    results = run.engine_tasks(f"{doing} {len(jobs):,} engines", monitor_engine, jobs, sizes)
-    done = [
-        (job, _lost(job, result) if isinstance(result, Failed) else result)
-        for job, result in zip(jobs, results, strict=True)
-    ]
-    _commit(run, bookmarks, done)
-    for job, result in done:
-        total.training.done += result.models
-        total.scoring.done += result.days
-        total.task_seconds += result.seconds
-        total.training_seconds += result.training_seconds
-        for stage, (day, reason) in result.failures.items():
-            outcome = total.training if stage == "train" else total.scoring
-            outcome.fail(stage, *job.engine, day, reason)
-    return {job.engine: result.lends_from for job, result in done if result.lends_from}
+    run: Run, bookmarks: Bookmarks, engines: dict[EngineKey, Sisters], scores: bool
+) -> dict[EngineKey, Monitored]:
+    jobs, results = _jobs(run, bookmarks, engines, scores), dict[EngineKey, Monitored]()
+    batches = _batches(jobs, _DAYS_PER_CORE * run.cores) if jobs else []
+    for number, batch in enumerate(batches, start=1):
+        doing = f"{'training and scoring' if scores else 'training'} {len(batch):,} engines"
+        doing += f", part {number} of {len(batches)}" * (len(batches) > 1)
+        outcomes = run.engine_tasks(doing, monitor_engine, batch, [job.days for job in batch])
+        done = [
+            (job, _lost(job, result) if isinstance(result, Failed) else result)
+            for job, result in zip(batch, outcomes, strict=True)
+        ]
+        _commit(run, bookmarks, done)
+        results |= {job.engine: replace(result, changes={}) for job, result in done}
+    return results
+
+
+def _batches(jobs: list[MonitorJob], most_days: int) -> list[list[MonitorJob]]:
+    count = min(len(jobs), sum(job.days for job in jobs) // most_days + 1)
+    return [jobs[first::count] for first in range(count)]
 
 
 def _settings(training: str, scoring: str, events: list[Record]) -> str:
@@ -86,10 +98,10 @@ def _settings(training: str, scoring: str, events: list[Record]) -> str:
 def _jobs(
     run: Run, bookmarks: Bookmarks, engines: dict[EngineKey, Sisters], scores: bool
 ) -> list[MonitorJob]:
-    config, events, scoring = run.config, events_by_engine(run.lake), scoring_hash(run.config)
+    config, events, scoring = run.config, events_by_engine(run.lake), run.digests.scoring()
     pending: dict[EngineKey, tuple[date, str]] = {}
     for engine in engines:
-        training = training_hash(config, engine)
+        training = run.digests.training(engine)
         settings = _settings(training, scoring, events[engine])
         if since := bookmarks.score[engine].start(settings, run.scope):
             pending[engine] = since, training
@@ -144,27 +156,3 @@ def _commit(run: Run, bookmarks: Bookmarks, done: list[tuple[MonitorJob, Monitor
         finished = job.bookmark.finished(settings, result.left_from)
         bookmarks.score[job.engine] = finished.distrusting(result.owed_from)
     bookmarks.save()
-
-
-def _sisters(run: Run, waiting: dict[EngineKey, datetime]) -> dict[EngineKey, Sisters]:
-    """A waiting engine may go on as far as the first baseline that is still to be trained."""
-    profile_of, registry = run.config.profile_name, run.lake.engine_files(REGISTRY)
-    is_baseline = (pc.field("kind") == "baseline") & pc.field("is_accepted")
-    baselines: dict[str, dict[EngineKey, list[Record]]] = defaultdict(lambda: defaultdict(list))
-    for model in run.lake.records(LINEAGE, is_baseline):
-        engine = EngineKey(model["vessel_id"], model["engine_id"])
-        baselines[profile_of(*engine)][engine].append(model | {"metrics": None})
-    known_until: dict[str, datetime] = {}
-    for engine, lends_from in sorted(waiting.items(), key=lambda item: item[1]):
-        known_until.setdefault(profile_of(*engine), lends_from)
-    sisters = {}
-    for engine in waiting:
-        profile = profile_of(*engine)
-        others = [m for other, own in baselines[profile].items() if other != engine for m in own]
-        lent = possible_lenders(others)
-        days = defaultdict(set)
-        for model in lent:
-            days[EngineKey(model["vessel_id"], model["engine_id"])].add(model["valid_from"].date())
-        registries = {other: registry(other).around(own) for other, own in days.items()}
-        sisters[engine] = Sisters(lent, registries, known_until[profile])
-    return sisters

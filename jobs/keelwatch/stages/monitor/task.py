@@ -81,10 +81,10 @@ class _Passage:
     def _set_lineage(self, lineage: list[Record]) -> None:
         self._history = replace(self._history, lineage=lineage)
         self._due = due = self._schedule.next_due(self._history)
-        if self._job.sisters and (own := self._schedule.undecided(self._history)):
-            known_until = self._job.sisters.known_until
-            if known_until is None or (due.valid_from if due else NEVER) > known_until:
-                self._result.lends_from = own
+        if self._job.sisters and (needed := self._schedule.undecided_until(self._history)):
+            known = self._job.sisters.known_until
+            if known is None or min(needed, due.valid_from if due else NEVER) > known:
+                self._result.lends_from = self._schedule.next_baseline(self._history)
 
     def _train_up_to(self, day: date) -> None:
         from keelwatch.stages.monitor.training import train
@@ -103,6 +103,8 @@ class _Passage:
                 result.failures["train"] = starts, model.reason  # the old model goes on scoring
                 return
             result.models += model["model_id"] is not None
+            if model["kind"] == "baseline" and model["is_accepted"]:
+                result.baseline_from = result.baseline_from or due.valid_from
             self._changed(starts)
             lineage = [*self._history.lineage, model]
             self._set_lineage(sorted(lineage, key=lambda model: model["valid_from"]))
