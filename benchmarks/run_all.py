@@ -42,6 +42,7 @@ ROWS = {
         "ablation.py {work}/fleet",
     ],
     "public": [
+        "real_logs.py {data}",
         "gunnerus.py {data}/gunnerus",
         "skab.py {data}/skab",
         "odds.py {data}/odds",
@@ -53,7 +54,7 @@ ROWS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", help=f"some of {','.join(ROWS)}")
-    parser.add_argument("--data", help="holds gunnerus/, skab/ and odds/; else those are left out")
+    parser.add_argument("--data", help="holds gunnerus/, la_haute_borne/, skab/ and odds/")
     options, missed = parser.parse_args(), []
     names = (
         options.only.split(",")
