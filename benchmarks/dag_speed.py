@@ -7,7 +7,10 @@ import argparse
 import json
 import os
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import keelwatch_dags
@@ -39,6 +42,10 @@ def main() -> None:
     dag = measure([*AIRFLOW, "dags", "test", "keelwatch_nightly"], by_dag)
     print(f"The DAG: {dag}")
     verdicts.at_most("The DAG's further seconds", dag.seconds - command.seconds, 15)
+    with closing(sqlite3.connect(by_dag / "airflow/airflow.db")) as database:
+        query = "SELECT min(start_date), max(end_date) FROM task_instance"
+        first, last = map(datetime.fromisoformat, database.execute(query).fetchone())
+    print(f"Of these, from its first task to its last: {(last - first).total_seconds():.1f} s")
     for table in (SCORES, ALERTS):
         ours, theirs = (Lake(site / "lake").records(table) for site in (by_command, by_dag))
         verdicts.holds(f"{table.name} is the same, {len(ours):,} rows", ours == theirs)

@@ -60,12 +60,9 @@ def task_arguments(params: dict[str, Any], expected: date | None) -> dict[str, l
     # `score` trains the models that fall due, so `train` runs only to redo some.
     training = [command("train")] if "train" in redone else []
     scoring = command("score", *[f"--expect-through={expected}"] * bool(expected))
+    commands = [command("ingest"), command("prepare"), *training, scoring]
     # The report and the notifications are always the whole fleet's, and up to date.
-    return {
-        "ingest": [json.dumps([command("ingest"), command("prepare")])],
-        "score": [json.dumps([*training, scoring, ["report", "--defer-failures"]])],
-        "check": ["check", *vessels],
-    }
+    return {"score": [json.dumps(commands)], "check": ["check", *vessels]}
 
 
 @task(retries=0, multiple_outputs=True)
@@ -76,6 +73,11 @@ def plan() -> dict[str, list[str]]:
     return task_arguments(
         dict(context["params"]), yesterday if run.run_type == "scheduled" else None
     )
+
+
+@task(pool=POOL)
+def report() -> None:
+    keelwatch("report", "--defer-failures")
 
 
 @task(pool=POOL)
@@ -97,13 +99,10 @@ def check(arguments: list[str]) -> None:
 )
 def keelwatch_nightly() -> None:
     arguments: Any = plan()
-    jars = spark_jars()
-    # Each submission starts a Spark, so there are two: one to silver, and one from it.
-    ingest = submit("ingest", arguments["ingest"], jars, doc_md="Files to bronze and silver.")
-    score = submit(
-        "score", arguments["score"], jars, outlets=GOLD, doc_md="Models, gold and the report."
-    )
-    chain(ingest, score, notify(), check(arguments["check"]))
+    # Starting Spark takes longer than most stages, so those that need it share one.
+    shown = "ingest, prepare, train and score"
+    score = submit("score", arguments["score"], spark_jars(), outlets=GOLD, task_display_name=shown)
+    chain(score, report(), notify(), check(arguments["check"]))
 
 
 keelwatch_nightly()

@@ -4,6 +4,7 @@ import logging
 import os
 import subprocess
 import sys
+from collections import deque
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ POOL = "keelwatch_lake"
 _PYTHON = os.environ.get("KEELWATCH_PYTHON", sys.executable)
 # Python does the work, so the JVM's optimising compiler would only take a core from it.
 _JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
+_LINES_IN_AN_ERROR = 25
 log = logging.getLogger(__name__)
 
 
@@ -28,15 +30,18 @@ def schedule(variable: str, default: str) -> str | None:
 
 
 def keelwatch(*arguments: str) -> str:
-    """Runs a command that needs no Spark. There is no shell, so arguments stay text."""
-    result = subprocess.run(
-        [_PYTHON, "-m", "keelwatch", *arguments], capture_output=True, text=True
-    )
-    for line in (result.stdout + result.stderr).splitlines():
-        log.info("%s", line)
-    if result.returncode:
-        raise RuntimeError(f"keelwatch {arguments[0]}: {result.stderr.strip()}")
-    return result.stdout.strip()
+    """Runs a command, logs it as it goes, and gives its last line. No shell: text stays text."""
+    command = [_PYTHON, "-u", "-m", "keelwatch", *arguments]
+    last: deque[str] = deque(maxlen=_LINES_IN_AN_ERROR)
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        for line in process.stdout or ():
+            last.append(line.rstrip())
+            log.info("%s", last[-1])
+    if process.returncode:
+        raise RuntimeError(f"keelwatch {arguments[0]}: " + "\n".join(last))
+    return last[-1] if last else ""
 
 
 def report_failure(context: Context) -> None:

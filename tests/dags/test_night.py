@@ -62,7 +62,7 @@ def test_a_night_fills_gold_notifies_and_turns_red_for_one_ships_bad_file(site, 
     assert list(site.frame(ALERTS, vessel_id=FAULTY)["cylinder"]) == [3]
     assert list(site.frame(VESSEL_DAYS, vessel_id=ODD_SHIP)["status"]) == ["failed"]
     assert "28 engine-days prepared" in log
-    assert log.count("starting Spark") == 2
+    assert log.count("starting Spark") == 1
     alert, failure = office.bodies
     assert FAULTY in alert
     assert "task check of keelwatch_nightly failed" in failure

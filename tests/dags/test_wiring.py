@@ -35,12 +35,11 @@ def dags(nightly):
 
 def commands(nightly, params, expected=None):
     arguments = nightly.task_arguments(params, expected)
-    lists = (json.loads(*arguments[task]) for task in ("ingest", "score"))
-    return {name: words for own in lists for name, *words in own}
+    return {name: words for name, *words in json.loads(*arguments["score"])}
 
 
 def test_the_stages_follow_each_other(dags):
-    order = ["ingest", "score", "notify", "check"]
+    order = ["score", "report", "notify", "check"]
     for earlier, later in pairwise(order):
         assert dags[0].get_task(earlier).downstream_task_ids == {later}
 
@@ -71,7 +70,7 @@ def test_an_action_gives_its_days_only_to_its_stages(nightly, action, redone):
 
 def test_a_night_expects_yesterdays_data(nightly):
     given = commands(nightly, PENDING, date(2026, 3, 1))
-    assert list(given) == ["ingest", "prepare", "score", "report"]
+    assert list(given) == ["ingest", "prepare", "score"]
     assert given["score"] == ["--defer-failures", "--expect-through=2026-03-01"]
 
 
