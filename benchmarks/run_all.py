@@ -30,7 +30,7 @@ ROWS = {
         "night_speed.py fleet --keep {work}",
         "night_speed.py engines --keep {work} --repeats 1",
         *(f"dag_speed.py {{work}}/{size}" for size in ("10x40", "100x40")),
-        *(f"command_speed.py {{work}}/{size}" for size in ("100x40", "100x1826")),
+        *(f"command_speed.py {{work}}/{size}" for size in ("10x40", "100x40")),
     ],
     "report": ["report_speed.py"],
     "detection": [
