@@ -36,9 +36,13 @@ def keelwatch(*arguments: str) -> str:
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as process:
-        for line in process.stdout or ():
-            last.append(line.rstrip())
-            log.info("%s", last[-1])
+        try:
+            for line in process.stdout or ():
+                last.append(line.rstrip())
+                log.info("%s", last[-1])
+        except BaseException:  # Airflow's timeout, which must not wait for the command to end
+            process.kill()
+            raise
     if process.returncode:
         raise RuntimeError(f"keelwatch {arguments[0]}: " + "\n".join(last))
     return last[-1] if last else ""
