@@ -28,6 +28,10 @@ class EngineKey(NamedTuple):
     vessel_id: str
     engine_id: str = ""  # empty in a table that is partitioned by ship
 
+    @classmethod
+    def of(cls, row: Record) -> EngineKey:
+        return cls(row["vessel_id"], row["engine_id"])
+
     def __str__(self) -> str:
         return f"{self.vessel_id}/{self.engine_id}"
 
@@ -90,6 +94,10 @@ class EngineFiles:
 
     def only(self, files: Iterable[DataFile]) -> EngineFiles:
         return EngineFiles(self.table, self.folder, self.engine, tuple(files))
+
+    def reaching(self, day: date) -> EngineFiles:
+        """The files with rows on that day or later."""
+        return self.only(file for file in self.files if file.last_day >= day)
 
     def after(self, change: Change) -> EngineFiles:
         return self.only([f for f in self.files if f not in change.removed] + change.added)

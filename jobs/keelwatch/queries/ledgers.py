@@ -41,8 +41,7 @@ class Ledgers:
         """About how many prepared days there are from then on."""
         return sum(
             min(file.rows, (file.last_day - since).days + 1)
-            for file in self.prepared.files
-            if file.last_day >= since
+            for file in self.prepared.reaching(since).files
         )
 
 
@@ -51,8 +50,7 @@ def rows_from(rows: pa.Table, first: date) -> pa.Table:
 
 
 def records_from(stored: EngineFiles, first: date) -> list[Record]:
-    recent = stored.only(file for file in stored.files if file.last_day >= first)
-    return stored.records(rows_from(recent.read(), first))
+    return stored.records(rows_from(stored.reaching(first).read(), first))
 
 
 def latest_of_alerts(alert_days: EngineFiles, before: date = date.max) -> dict[str, Record]:

@@ -48,8 +48,7 @@ def sources_of(lake: Lake) -> Callable[[EngineKey, date], Sources]:
     files, prepared, expired = map(lake.engine_files, (FILES, PREPARED_DAYS, EXPIRED_DAYS))
 
     def of_engine(engine: EngineKey, since: date) -> Sources:
-        gone = expired(engine)
-        recent = gone.only(file for file in gone.files if file.last_day >= since - LOOK_BACK)
+        recent = expired(engine).reaching(since - LOOK_BACK)
         return Sources(files(EngineKey(engine.vessel_id)), prepared(engine), recent)
 
     return of_engine

@@ -54,8 +54,7 @@ def _current(lake: Lake, vessels: list[str]) -> list[Record]:
     return [
         a
         for a in listed_alerts(lake, vessels, first)
-        if a["verdict"] != "dismissed"
-        and not _is_over(a, long_ago.get(EngineKey(a["vessel_id"], a["engine_id"])))
+        if a["verdict"] != "dismissed" and not _is_over(a, long_ago.get(EngineKey.of(a)))
     ]
 
 
@@ -69,7 +68,7 @@ def _news(
     """Alerts that the recipient has not heard of at their present severity, each with a word."""
     rank, news = WORST_FIRST.index, []
     for alert in alerts:
-        own = told[EngineKey(alert["vessel_id"], alert["engine_id"])]
+        own = told[EngineKey.of(alert)]
         heard = [rank(n["severity"]) for n in own if is_about(n, n["raised_at"], alert)]
         wanted = not recipient.vessels or alert["vessel_id"] in recipient.vessels
         if wanted and rank(alert["severity"]) < min([*heard, rank(recipient.least_severity) + 1]):

@@ -49,7 +49,7 @@ def _set_bookmarks(lake: Lake) -> None:
         bookmarks.prepare[engine] = _UNCHECKED
     prepared = lake.dataset(tables.PREPARED_DAYS).to_table([*key, "day", "last_at"])
     for row in prepared.group_by(key).aggregate([("day", "max"), ("last_at", "max")]).to_pylist():
-        bookmarks.prepare[EngineKey(row["vessel_id"], row["engine_id"])] = replace(
+        bookmarks.prepare[EngineKey.of(row)] = replace(
             _UNCHECKED, through=row["day_max"], last_at=row["last_at_max"]
         )
     # Format 1 kept the last day that it had expected only as its last day of silence.

@@ -47,7 +47,8 @@ def scan(job: ScanJob) -> Scanned:
 
     rows = job.ledger.read(columns=_NEEDED + ["days"] * bool(job.scope.first))
     rows = rows.filter(pc.field("replaced_by").is_null())
-    again, rejected = _asked_again(rows, job.scope), _rejected(rows)
+    rejected = _rejected(rows)
+    again = _asked_again(rows, rejected, job.scope)
     # As plain numbers: making a datetime for each file of a long history would take longer.
     paths, read_with, sizes, times = (
         rows[name].cast(pa.int64()).to_pylist() if name == "modified_at" else rows[name].to_pylist()
@@ -79,8 +80,8 @@ def _rejected(rows: pa.Table) -> dict[str, str]:
     return dict(zip(rejected["path"].to_pylist(), rejected["reason"].to_pylist(), strict=True))
 
 
-def _asked_again(rows: pa.Table, scope: Scope) -> set[str]:
+def _asked_again(rows: pa.Table, rejected: dict[str, str], scope: Scope) -> set[str]:
     if scope.first is None:
         return set()
     redone = files_between(rows, scope.first, scope.last or date.max)
-    return {*redone["path"].to_pylist(), *_rejected(rows)}
+    return {*redone["path"].to_pylist(), *rejected}

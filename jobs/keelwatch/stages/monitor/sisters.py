@@ -27,10 +27,10 @@ def sisters_of(run: Run, waiting: dict[EngineKey, datetime]) -> dict[EngineKey, 
     sisters = {}
     for engine in waiting:
         profile = profile_of(*engine)
-        lent = possible_lenders([m for m in baselines[profile] if _owner(m) != engine])
+        lent = possible_lenders([m for m in baselines[profile] if EngineKey.of(m) != engine])
         days = defaultdict(set)
         for model in lent:
-            days[_owner(model)].add(model["valid_from"].date())
+            days[EngineKey.of(model)].add(model["valid_from"].date())
         registries = {other: registry(other).around(own) for other, own in days.items()}
         sisters[engine] = Sisters(lent, registries, known_until[profile])
     return sisters
@@ -61,7 +61,3 @@ def _first_models(lake: Lake) -> dict[EngineKey, list[Record]]:
     names = [name for name in LINEAGE.schema.names if name != "metrics"]
     rows = lake.dataset(LINEAGE).to_table(names, pc.field("kind") != "retrained")
     return by_engine(rows.sort_by([(name, "ascending") for name in LINEAGE.key]).to_pylist())
-
-
-def _owner(model: Record) -> EngineKey:
-    return EngineKey(model["vessel_id"], model["engine_id"])

@@ -87,14 +87,14 @@ class _Passage:
                 self._result.lends_from = self._schedule.next_baseline(self._history)
 
     def _train_up_to(self, day: date) -> None:
-        from keelwatch.stages.monitor.training import train
-
         result = self._result
         while (due := self._due) and (starts := due.valid_from.date()) <= day:
             # Alerted spans stay out of training, so the days before must be scored first.
             is_early = due.earlier and result.left_from and result.left_from < starts
             if is_early or result.lends_from or "train" in result.failures:
                 return
+            from keelwatch.stages.monitor.training import train
+
             began = time.perf_counter()
             alerts = self._alerts_before(starts) if due.earlier else []
             model = attempt(train, self._job, self._registry, self._history, due, alerts)

@@ -101,10 +101,7 @@ def _fit(
         verdict = {"is_accepted": contest.is_won or bool(normal), "reason": reason}
     else:
         registries = job.sisters.registries if job.sisters else {}
-        lent = [
-            load_model(registries[EngineKey(model["vessel_id"], model["engine_id"])], model).monitor
-            for model in due.sisters
-        ]
+        lent = [load_model(registries[EngineKey.of(model)], model).monitor for model in due.sisters]
         monitor = with_sisters(fit_monitor(healthy, job.profile, baseline_end, persistence), lent)
         names = ", ".join(model["vessel_id"] for model in due.sisters)
         reason = f"with limits from {names}" if lent else "a new baseline"
