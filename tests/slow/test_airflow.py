@@ -19,6 +19,9 @@ from keelwatch.lake.tables import READINGS, RESIDUALS, SCORES, VESSEL_DAYS
 from launching import CHECKOUT, free_ports, listening_addresses, running, wait_for, wait_for_line
 
 NIGHTLY = "/dags/keelwatch_nightly"
+# Airflow asks for a retry while the scheduler holds SQLite's lock, and a backfill that lost that
+# race may stand in the way of the next for a moment.
+BUSY = (503, 409)
 MARKED = {SCORES: "threshold", RESIDUALS: "actual"}
 
 
@@ -31,7 +34,12 @@ class Airflow:
     def call(self, path, data=None):
         """Airflow's REST API, as the user who is logged in."""
         method = "GET" if data is None else "POST"
-        response = self.page.request.fetch(f"/api/v2{path}", method=method, data=data)
+
+        def answer():
+            response = self.page.request.fetch(f"/api/v2{path}", method=method, data=data)
+            return None if response.status in BUSY else response
+
+        response = wait_for(answer, pause=1)
         assert response.ok, response.text()
         return response.json()
 
@@ -103,12 +111,14 @@ def test_clearing_a_task_and_backfilling_change_no_rows(airflow, tmp_path):
 
     clear = {"dag_run_id": night, "task_ids": ["score"], "only_failed": False, "dry_run": False}
     airflow.call(f"{NIGHTLY}/clearTaskInstances", clear)
+    score = f"{NIGHTLY}/dagRuns/{night}/taskInstances/score"
+    wait_for(lambda: airflow.call(score)["state"] == "success", pause=2)
+    airflow.finished_run("scheduled")
     span = {"from_date": f"{day(9)}T00:00:00Z", "to_date": f"{day(9)}T23:00:00Z"}
     airflow.call("/backfills", {"dag_id": "keelwatch_nightly", **span})
     airflow.finished_run("backfill")
-    airflow.finished_run("scheduled")
 
-    assert airflow.call(f"{NIGHTLY}/dagRuns/{night}/taskInstances/score")["try_number"] == 2
+    assert airflow.call(score)["try_number"] == 2
     assert_same_tables(airflow.site, before)
 
 
