@@ -48,11 +48,11 @@ def alerts_of(uri: str, config: Config, engine: EngineKey) -> tuple[dict, dict[s
     windows = Windows.from_frame(frame, profile, config.window)
     learnt_at = windows.start[0] + config.learning.span.total_seconds()
     first = int(windows.start.searchsorted(learnt_at))
-    monitor, consulted = fit_monitor(windows[:first], profile, learnt_at, persistence), {}
+    monitor, consulted = fit_monitor(windows[:first], learnt_at, persistence), {}
     for features in ("paper", "load_corrected"):
         lscp = config.lscp.model_copy(update={"features": features})
         methods = config.methods.model_copy(update={"lscp": lscp})
-        model = complete_model(monitor, windows[:first], profile, methods, seed=0)
+        model = complete_model(monitor, windows[:first], methods, seed=0)
         targets, values = (
             model.forecast.targets,
             anomaly_values(windows, model.anomalies.features, monitor),
@@ -98,7 +98,7 @@ def main() -> None:
     for name in VARIANTS:
         raised = pd.DataFrame([alert for of_engine in alerts for alert in of_engine[name]])
         result = evaluate(
-            raised.astype({"cylinder": "Int64"}),
+            raised,
             read_faults(folder / "faults.csv"),
             running,
             watched,

@@ -12,15 +12,8 @@ from pyspark.sql import functions as F
 from keelwatch.config.fleet import Config, SparkSettings
 from keelwatch.reading.tags import TagMap
 from keelwatch.spark.session import start_spark
-from keelwatch_udfs.engine.channels import (
-    FAMILIES,
-    RPM,
-    SPEED,
-    Channel,
-    channels_of,
-    statistic_column,
-)
-from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.engine.channels import Channel, channels_of, statistic_column
+from keelwatch_udfs.engine.profile import profile_of
 
 _AGGREGATES = {"mean": "avg", "std": "stddev_pop", "min": "min", "max": "max", "coverage": "count"}
 
@@ -39,7 +32,9 @@ def peer_spark() -> SparkSession:
 
 def channels_by_tag(tags: list[str]) -> dict[str, Channel]:
     mapping = TagMap(Config(), "any")
-    found = {tag: Profile().channel(mapping.destination(tag, None).channel or "") for tag in tags}
+    found = {
+        tag: profile_of().channel(mapping.destination(tag, None).channel or "") for tag in tags
+    }
     return {tag: channel for tag, channel in found.items() if channel}
 
 
@@ -55,9 +50,10 @@ def _aggregates(channels: dict[str, Channel]) -> list[str]:
 
 def _valid(channels: dict[str, Channel]) -> list[str]:
     def cleaned(c: Channel) -> str:
-        codes = ", ".join(str(s) for s in Profile().sentinels if c.low <= s <= c.high)
+        low, high = c.range
+        codes = ", ".join(str(s) for s in profile_of().declared.sentinels if low <= s <= high)
         not_lost = f" AND {c.name} NOT IN ({codes})" if codes else ""
-        return f"CASE WHEN {c.name} BETWEEN {c.low} AND {c.high}{not_lost} THEN {c.name} END"
+        return f"CASE WHEN {c.name} BETWEEN {low} AND {high}{not_lost} THEN {c.name} END"
 
     return [f"{cleaned(channel)} AS {channel.name}" for channel in channels.values()]
 
@@ -116,28 +112,23 @@ def pyod_labels(windows: DataFrame, lake: Path, features: list[str], seed: int) 
         from pyod.models.lscp import LSCP
         from sklearn.cluster import KMeans
 
-        from keelwatch_udfs.preparation.voyage import voyage_states
+        from keelwatch_udfs.preparation.day import restated
 
-        rows = rows.set_index("window_start").sort_index()
+        rows = restated(
+            rows.sort_values("window_start"), profile_of().for_survey(), timedelta(minutes=10)
+        )
+        rows = rows.set_index("window_start")
         means = pd.DataFrame(
             {
                 c: rows[statistic_column(c, "mean")].where(rows[f"{c}_coverage"] >= 0.5)
                 for c in channels_of(list(rows))
             }
         )
-        states = []
-        for day, own in rows.groupby(rows.index.date):
-            grid = pd.date_range(day, periods=144, freq="10min")
-            known = {
-                c: own[statistic_column(c, "mean")].reindex(grid).to_numpy() for c in (RPM, SPEED)
-            }
-            state = voyage_states(known, 144, Profile(), timedelta(minutes=10))[0]
-            states.append(pd.Series(state, grid)[own.index])
-        for family in FAMILIES:
+        for family in {c.kind for c in profile_of().known(means) if c.part}:
             means[f"mean_{family}"] = means.filter(regex=f"^cyl.*{family}").mean(
                 axis=1, skipna=False
             )
-        table = means.loc[pd.concat(states) == "under_way", features].dropna(thresh=10)
+        table = means.loc[rows["state"] == "under_way", features].dropna(thresh=10)
         scaled = ((table - table.mean()) / table.std(ddof=0)).fillna(0).to_numpy()
 
         ks = np.random.default_rng(seed).integers(5, 150, 30, endpoint=True).tolist()

@@ -35,7 +35,7 @@ def flags(rows: pd.DataFrame, config: Config) -> np.ndarray:
     windows = Windows.from_days(days, profile, config.window)
     tested = windows.start.searchsorted(times[TRAINING_ROWS:] // 10**6)
     first, persistence = tested[0], config.persistence_windows
-    monitor = fit_monitor(windows[:first], profile, windows.start[first], persistence)
+    monitor = fit_monitor(windows[:first], windows.start[first], persistence)
     watched = Watch(monitor, profile, config.alerts, persistence).step(WatchState(), windows, first)
     return watched.showing[tested - first]
 

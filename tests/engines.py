@@ -10,13 +10,13 @@ from keelwatch.simulate import windows_of
 from keelwatch_udfs.alerting.options import Alerting
 from keelwatch_udfs.alerting.watch import Watch, WatchState
 from keelwatch_udfs.alerting.wording import alert_row
-from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.engine.profile import profile_of
 from keelwatch_udfs.monitoring.monitor import fit_monitor
 from keelwatch_udfs.simulation.faults import Fault
 from keelwatch_udfs.simulation.fleet import plan_fleet
 
 PERSISTENCE = 4
-TWO_STROKE = Profile()
+TWO_STROKE = profile_of()
 
 
 def at(day):
@@ -44,8 +44,8 @@ def until(windows, day):
     return windows[windows.start < at(day).timestamp()]
 
 
-def baseline_of(windows, profile=TWO_STROKE):
-    return fit_monitor(until(windows, 30), profile, at(30).timestamp(), PERSISTENCE)
+def baseline_of(windows):
+    return fit_monitor(until(windows, 30), at(30).timestamp(), PERSISTENCE)
 
 
 @dataclass
@@ -60,10 +60,10 @@ class Alert:
         return self.actual - self.expected
 
 
-def alerts_on(windows, monitor=None, first_day=30, profile=TWO_STROKE, **settings):
+def alerts_on(windows, monitor=None, first_day=30, **settings):
     """Day by day, as the nights would."""
-    monitor = monitor or baseline_of(windows, profile)
-    watch = Watch(monitor, profile, Alerting(**settings), PERSISTENCE)
+    monitor = monitor or baseline_of(windows)
+    watch = Watch(monitor, windows.profile, Alerting(**settings), PERSISTENCE)
     state, ended = WatchState(), []
     for midnight in np.arange(at(first_day).timestamp(), windows.start[-1], 86_400):
         context, first, last = windows.start.searchsorted(midnight + np.array([-21_600, 0, 86_400]))

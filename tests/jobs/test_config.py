@@ -47,8 +47,8 @@ def test_a_vessel_overrides_the_defaults_and_keeps_its_name_as_written(tmp_path)
         "Asia/Seoul",
         {"A", "B"},
     )
-    assert config.profile("0123", "ME1").channel("cyl9_exhaust_temp_c").high == 500
-    assert config.profile("NO", "ME1").channel("cyl9_exhaust_temp_c").high == 750
+    assert config.profile("0123", "ME1").channel("cyl9_exhaust_temp_c").range[1] == 500
+    assert config.profile("NO", "ME1").channel("cyl9_exhaust_temp_c").range[1] == 750
 
 
 def test_every_config_in_the_examples_and_docs_is_valid(tmp_path):

@@ -60,7 +60,7 @@ def test_a_release_that_changes_a_default_redoes_nothing(section, default):
         ({"alerts": {"persistence": "1h"}}, {"train", "score"}),
         ({"learning": {"retrain_every_days": None}}, {"train"}),
         ({"profiles": {"two_stroke": {"settling": "1h"}}}, {"train"}),
-        ({"profiles": {"two_stroke": {"running_over": {}}}}, {"prepare", "train"}),
+        ({"profiles": {"two_stroke": {"running_over": {"load_pct": 9}}}}, {"prepare", "train"}),
         ({"window": "5min"}, {"prepare", "train"}),
         ({"defaults": {"time_zone": "Europe/Oslo"}}, {"read", "train"}),
     ],

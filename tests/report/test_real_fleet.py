@@ -49,7 +49,7 @@ def test_the_alert_view_shows_the_evidence_and_the_commands(finished, alert, vis
         np.testing.assert_allclose(values, rows.loc[list(times), column], rtol=1e-5)
     assert min(value for _, value in drawn["EWMA"]) == pytest.approx(rows.ewma.min(), rel=1e-5)
 
-    differences = {row[0]: row[3] for row in table(page, "#cylinders")}
+    differences = {row[0]: row[3] for row in table(page, "#siblings")}
     assert set(traces(page, "siblings")) == set(differences)
     gaps = {name: float(text.split()[0].replace("−", "-")) for name, text in differences.items()}
     assert gaps.pop("Cylinder 3") < -40

@@ -13,7 +13,7 @@ from keelwatch.report.data.voyage import MOST_ANOMALIES, shown_anomalies
 from keelwatch.report.pages.alert import trend
 from keelwatch.report.span import Span
 from keelwatch.report.words import name_of, number, percent
-from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.engine.profile import profile_of
 from keelwatch_udfs.forecasting.metrics import fit_metrics
 
 SPAN = Span(day(0), day(0))
@@ -74,7 +74,7 @@ def test_the_trend_follows_the_size_of_the_deviation(start, end, word):
     ],
 )
 def test_signals_are_named_in_the_engineers_words(signal, label, unit):
-    name = name_of(signal, Profile())
+    name = name_of(signal, profile_of())
     assert (name.label, name.unit) == (label, unit)
 
 

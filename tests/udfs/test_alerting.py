@@ -6,9 +6,9 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
+import names as ch
 from engines import (
     PERSISTENCE,
-    TWO_STROKE,
     alerts_on,
     altered,
     at,
@@ -17,9 +17,8 @@ from engines import (
     simulated,
     until,
 )
-from keelwatch_udfs.alerting.faults import Fault
-from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine import storage
+from keelwatch_udfs.engine.declaration import Fault
 from keelwatch_udfs.model.training import accepting, challenge
 from keelwatch_udfs.monitoring.monitor import Monitor, fit_monitor, with_sisters
 
@@ -71,7 +70,7 @@ def test_boost_tells_a_fouled_air_cooler_from_hot_weather():
     # As on a ship whose history has not shown that its position explains its exhaust.
     monitor = baseline_of(simulated())
     signals = tuple(
-        replace(s, least_deviation=36) if s.name == "mean_exhaust_temp_c" else s
+        replace(s, hidden_reach=36) if s.name == "mean_exhaust_temp_c" else s
         for s in monitor.signals
     )
     monitor = replace(monitor, signals=signals)
@@ -171,7 +170,7 @@ def test_a_drift_too_slow_for_any_one_retraining_is_held_against_the_baseline():
     monitor = baseline_of(windows)
     for day in range(45, 121, 15):
         times = at(30).timestamp(), at(day - 15).timestamp()
-        monitor = challenge(monitor, until(windows, day), TWO_STROKE, *times, PERSISTENCE).monitor
+        monitor = challenge(monitor, until(windows, day), *times, PERSISTENCE).monitor
     (alert,) = alerts_on(windows, monitor, first_day=120)
     assert (alert.channel, alert.deviation) == (EXHAUST_2, pytest.approx(14, abs=4))
 
@@ -179,7 +178,7 @@ def test_a_drift_too_slow_for_any_one_retraining_is_held_against_the_baseline():
 def test_a_worse_model_does_not_take_over():
     def contest(windows):
         end = at(30).timestamp()
-        return challenge(baseline_of(simulated()), windows, TWO_STROKE, end, end, PERSISTENCE)
+        return challenge(baseline_of(simulated()), windows, end, end, PERSISTENCE)
 
     healthy = simulated()
     load = np.nan_to_num(healthy.column(ch.RPM) - 100)[:, None]
@@ -201,7 +200,7 @@ def test_a_dismissed_level_becomes_the_new_normal():
 def test_five_days_and_a_sisters_limits_are_enough_for_a_large_fault():
     windows = simulated(fault("injector_blocked", ONSET, -40, cylinder=2))
     recent = windows[windows.start >= at(28).timestamp()]
-    own = fit_monitor(until(recent, 33), TWO_STROKE, at(33).timestamp(), PERSISTENCE)
+    own = fit_monitor(until(recent, 33), at(33).timestamp(), PERSISTENCE)
     (alert,) = alerts_on(recent, with_sisters(own, [baseline_of(windows)]), first_day=33)
     assert alert.channel == EXHAUST_2
 

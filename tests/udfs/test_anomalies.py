@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import shap
 
+import names as ch
 from engines import TWO_STROKE, simulated
 from keelwatch_udfs.anomalies.features import Feature, duplicates, paper_features
 from keelwatch_udfs.anomalies.model import fit_anomalies
 from keelwatch_udfs.anomalies.options import Anomalies
 from keelwatch_udfs.anomalies.shapley import shapley_values
-from keelwatch_udfs.engine import channels as ch
 
 FEATURES = tuple(Feature(name, name.title(), (name,)) for name in ("boost", "inlet", "oil", "fuel"))
 ODD = {"boost": [9, -9, 0, 0], "oil": [0, 0, 9, 0], "fuel": [0, 0, 0, -9]}
@@ -32,7 +32,7 @@ def labels(model):
 def test_duplicates_are_found_from_the_data_and_not_by_name():
     windows = simulated()
     assert duplicates(windows)[ch.BOOST_TWIN] == ch.BOOST
-    assert len(paper_features(windows, TWO_STROKE)) == 14
+    assert len(paper_features(windows)) == 14
     mean, twin = windows.mean.copy(), windows.names.index(ch.BOOST_TWIN)
     mean[:, twin] = mean[::-1, twin]
     assert ch.BOOST_TWIN not in duplicates(replace(windows, mean=mean))
@@ -43,11 +43,11 @@ def test_an_ambient_sensor_is_a_feature_where_it_is_logged():
     air = np.random.default_rng(0).normal(25, 3, (len(windows), 1))
     with_air = replace(
         windows,
-        channels=(*windows.channels, ch.CATALOGUE[ch.INTAKE_TEMP]),
+        channels=(*windows.channels, TWO_STROKE.channel(ch.INTAKE_TEMP)),
         mean=np.hstack([windows.mean, air]),
         std=np.hstack([windows.std, air]),
     )
-    assert ch.INTAKE_TEMP in [feature.name for feature in paper_features(with_air, TWO_STROKE)]
+    assert ch.INTAKE_TEMP in [feature.name for feature in paper_features(with_air)]
 
 
 def test_silhouette_finds_the_patterns_and_they_are_described():

@@ -41,7 +41,7 @@ def test_figures_of_a_worked_example():
             "gradual_in_time": 0.5,
             "gradual_size_when_found": 0.7,
             "alerts_per_fault": 1.5,
-            "right_cylinder": 0,
+            "right_component": 0,
             "right_diagnosis": 0.5,
         }
     )
@@ -52,4 +52,4 @@ def test_a_papers_flags_become_alerts_once_they_last():
     flags = table("window_start channel", *((day, "cyl2_exhaust_temp_c") for day in days))
     alerts = paper_alerts(flags, pd.Timedelta(hours=6), pd.Timedelta(hours=12))
     assert ((alerts["raised_at"] - START) / pd.Timedelta(days=1)).tolist() == [0.5, 6.5]
-    assert alerts["cylinder"].tolist() == [2, 2]
+    assert alerts["component"].tolist() == ["Cylinder 2"] * 2

@@ -7,8 +7,8 @@ import pytest
 import torch
 from sklearn import metrics
 
+import names as ch
 from engines import simulated, until
-from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.forecasting.cleaning import drop_outliers, fill_gaps, run_numbers
 from keelwatch_udfs.forecasting.ewma import control_limit, ewma, lasting
 from keelwatch_udfs.forecasting.forecaster import fit_forecaster, select_forecaster

@@ -7,21 +7,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruptures import Window
 
-from keelwatch_udfs.engine import channels as ch
-from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.preparation.day import prepare_day
+import names as ch
+from keelwatch_udfs.engine.profile import profile_of
+from keelwatch_udfs.preparation.day import prepare_day, restated
 from keelwatch_udfs.preparation.statistics import window_statistics
 from keelwatch_udfs.preparation.voyage import change_points, discrepancy
 
 DAY, SECOND = date(2026, 3, 14), 1_000_000
 MIDNIGHT = int(np.datetime64(DAY, "us").astype(np.int64))
+TWO_STROKE = profile_of()
 EVERY_MINUTE = np.arange(0, 86_400, 60)
 
 
-def prepared(seconds, kind="two_stroke", hold=None, announced=None, **channels):
+def prepared(seconds, profile=TWO_STROKE, hold=None, announced=None, **channels):
     times = MIDNIGHT + np.asarray(seconds, dtype=np.int64) * SECOND
     values = {name: np.broadcast_to(v, len(times)).astype(float) for name, v in channels.items()}
-    profile = Profile.model_validate({"kind": kind})
     return prepare_day(DAY, times, values, profile, timedelta(minutes=10), hold, announced)
 
 
@@ -86,12 +86,13 @@ def test_the_mean_position_at_the_date_line_is_the_date_line():
     assert day.windows["longitude_mean_deg"].tolist() == pytest.approx([-179.9])
 
 
-def test_states_follow_segments_of_speed_and_rpm():
+def test_the_papers_states_follow_segments_of_speed_and_rpm():
     def quarters(*values):
         return np.repeat(values, 360)
 
     day = prepared(
         EVERY_MINUTE,
+        TWO_STROKE.for_survey(),
         ground_speed_kn=quarters(0, 4, 13, 9),
         engine_speed_rpm=quarters(0, 75, 95, 60),
     )
@@ -101,9 +102,49 @@ def test_states_follow_segments_of_speed_and_rpm():
     assert np.flatnonzero(day.windows["unstable"]).tolist() == [36, 72, 108]
 
 
-def test_a_constant_speed_engine_goes_by_load():
-    day = prepared([0, 600], "constant_speed", engine_speed_rpm=750, load_pct=[5, 60])
-    assert day.windows["state"].tolist() == ["manoeuvring", "under_way"]
+def states(profile=TWO_STROKE, **channels):
+    """Each value lasts half an hour, and gives the state of its last window."""
+    values = {name: np.repeat(own, 30) for name, own in channels.items()}
+    count = len(next(iter(values.values())))
+    return prepared(EVERY_MINUTE[:count], profile, **values).windows["state"][2::3].tolist()
+
+
+@pytest.mark.parametrize("rpm", [28, 52, 110, 750, 1800])
+def test_an_engine_is_under_way_at_whatever_speed_it_holds(rpm):
+    found = states(engine_speed_rpm=[0, rpm, rpm, 0.4], ground_speed_kn=[0, 3, 3, 0])
+    assert found == ["idle", "under_way", "under_way", "idle"]
+
+
+def test_starting_changing_speed_and_turning_without_load_are_manoeuvres():
+    rpm = np.repeat([0, 60, 60, 60, 40, 40, 40, 40], 5)
+    assert prepared(EVERY_MINUTE[:40], engine_speed_rpm=rpm).windows["state"].tolist() == [
+        *["manoeuvring"] * 3,
+        "under_way",
+    ]
+    generator = profile_of(kind="constant_speed")
+    found = states(generator, engine_speed_rpm=[750, 750], power_kw=[0, 40])
+    assert found == ["manoeuvring", "under_way"]
+
+
+def test_one_sensor_neither_stops_nor_starts_an_engine():
+    found = states(engine_speed_rpm=[0, 0], power_kw=[900, 8], cyl1_exhaust_temp_c=[340, 45])
+    assert found == ["manoeuvring", "idle"]
+
+
+def test_a_users_threshold_wins_also_in_the_survey():
+    own = profile_of(running_over={ch.RPM: 45})
+    for profile in (own, own.for_survey()):
+        assert states(profile, engine_speed_rpm=[40, 50]) == ["manoeuvring", "under_way"]
+
+
+def test_the_survey_sees_stored_windows_through_the_papers_filter():
+    values = {ch.RPM: np.repeat([95, 60, 95], 480), "ground_speed_kn": np.repeat([13, 9, 4], 480)}
+    stored, paper = (
+        prepared(EVERY_MINUTE, p, **values) for p in (TWO_STROKE, TWO_STROKE.for_survey())
+    )
+    frame = restated(pd.DataFrame(stored.windows), TWO_STROKE.for_survey(), timedelta(minutes=10))
+    assert frame["state"].tolist() == paper.windows["state"].tolist()
+    assert [(day.windows["state"] == "under_way").sum() for day in (stored, paper)] == [142, 48]
 
 
 def test_every_change_of_speed_is_found_however_long_the_log():

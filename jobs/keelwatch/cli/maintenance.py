@@ -41,6 +41,7 @@ def maintain(
     from keelwatch.stages.maintenance import stage
     from keelwatch.stages.pipeline import holding_lake, timed
     from keelwatch.stages.run import Run
+    from keelwatch.stages.upgrade import inherit_digests
 
     today = datetime.now(UTC).date()
     keep_from = today - timedelta(days=expire_after_days) if expire_after_days else None
@@ -48,6 +49,8 @@ def maintain(
         run = Run(Lake(lake), load_config(config), Scope(), display.announce, display.advance)
         history = timedelta(days=history_days)
         with holding_lake(run):
+            if config:
+                inherit_digests(run)
             outcome = timed(
                 run, "maintain", lambda: stage.maintain(run, history, keep_from)
             ).outcome

@@ -1,11 +1,13 @@
 """Checks across the config's sections: every name that is used must exist."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
-from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch_udfs.engine.profile import Profile, profile_of
 from keelwatch_udfs.engine.units import conversion
 
 if TYPE_CHECKING:
@@ -20,7 +22,19 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(choices)}"
 
 
+@contextmanager
+def _at(key: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeelwatchError) as error:
+        raise ValueError(f"{key}: {error}") from None
+
+
 def check_references(config: Config) -> None:
+    profiles: list[Profile] = []
+    for name, settings in config.profiles.items():
+        with _at(f"profiles.{name}"):
+            profiles.append(profile_of(**settings.model_dump(exclude_unset=True)))
     for vessel_id in (_NOT_LISTED, *config.vessels):
         vessel = config.vessel(vessel_id)
         key = f"vessels.{vessel_id}" if vessel_id else "defaults"
@@ -31,32 +45,22 @@ def check_references(config: Config) -> None:
                 hint = suggestion(owner.profile, config.named_profiles)
                 raise ValueError(f"{where}.profile: there is no profile {owner.profile!r}. {hint}")
         for where, engine_id, owner in owners:
-            profile = config.profile(vessel_id, engine_id)
+            with _at(where):
+                profiles.append(profile := config.profile(vessel_id, engine_id))
             for name, tag in owner.tags.items():
                 channel = profile.channel(tag.channel)
                 if channel is None:
-                    number = ch.split_cylinder(tag.channel)[0] or 1
-                    names = [*ch.CATALOGUE, *profile.channels.keys() - ch.FAMILIES.keys()]
-                    hint = suggestion(
-                        tag.channel, names + [f"cyl{number}_{f}" for f in ch.FAMILIES]
-                    )
+                    number = re.search(r"[1-9]\d?", tag.channel)
+                    names = {*profile.names(), *profile.names(number[0] if number else "1")}
                     raise ValueError(
-                        f"{where}.tags.{name}: there is no channel {tag.channel!r}. {hint}"
+                        f"{where}.tags.{name}: there is no channel {tag.channel!r}. "
+                        f"{suggestion(tag.channel, names)}"
                     )
-                try:
+                with _at(f"{where}.tags.{name}.unit"):
                     conversion(tag.unit, channel.unit)
-                except KeelwatchError as error:
-                    raise ValueError(f"{where}.tags.{name}.unit: {error}") from None
 
-    own = {name for profile in config.profiles.values() for name in profile.channels}
-    known = {*ch.CATALOGUE, *ch.FAMILIES, *own}
-    is_free = any(
-        config.profile(v, config.vessel(v).first_engine).kind == "generic"
-        for v in (_NOT_LISTED, *config.vessels)
-    )
     for key, fault in config.alerts.faults.items():
-        for name in (*fault.shifts, *fault.cylinder, *fault.spread):
-            if ch.split_cylinder(name)[1] not in known and not is_free:
-                raise ValueError(
-                    f"alerts.faults.{key}: there is no channel {name!r}. {suggestion(name, known)}"
-                )
+        for name in fault.channels:
+            if not any(profile.channel(name) for profile in profiles):
+                hint = suggestion(name, {known for own in profiles for known in own.names()})
+                raise ValueError(f"alerts.faults.{key}: there is no channel {name!r}. {hint}")

@@ -7,11 +7,13 @@ from pydantic import model_validator
 
 from keelwatch.config.vessel import Engine, Vessel
 from keelwatch_udfs.alerting.severity import Severity
-from keelwatch_udfs.engine.profile import KINDS, Profile
+from keelwatch_udfs.engine.built_in import merged
+from keelwatch_udfs.engine.declaration import ProfileSettings
+from keelwatch_udfs.engine.profile import KINDS, Profile, profile_of
 from keelwatch_udfs.engine.settings import Settings
 from keelwatch_udfs.model.options import Methods
 
-_BUILT_IN = {kind: Profile.model_validate({"kind": kind}) for kind in KINDS}
+_BUILT_IN = {kind: ProfileSettings.model_validate({"kind": kind}) for kind in KINDS}
 
 
 class SparkSettings(Settings):
@@ -29,7 +31,7 @@ class Recipient(Settings):
 class Config(Methods):
     spark: SparkSettings = SparkSettings()
     notify: dict[str, Recipient] = {}
-    profiles: dict[str, Profile] = {}
+    profiles: dict[str, ProfileSettings] = {}
     # What holds for every vessel, listed or not, unless its own entry says otherwise.
     defaults: Vessel = Vessel()
     vessels: dict[str, Vessel] = {}
@@ -64,7 +66,7 @@ class Config(Methods):
         return self.defaults.model_copy(update=changes)
 
     @cached_property
-    def named_profiles(self) -> dict[str, Profile]:
+    def named_profiles(self) -> dict[str, ProfileSettings]:
         return _BUILT_IN | self.profiles
 
     def profile_name(self, vessel_id: str, engine_id: str) -> str:
@@ -72,13 +74,14 @@ class Config(Methods):
         return vessel.engines.get(engine_id, Engine()).profile or vessel.profile
 
     def profile(self, vessel_id: str, engine_id: str) -> Profile:
-        vessel, profile = (
-            self.vessel(vessel_id),
-            self.named_profiles[self.profile_name(vessel_id, engine_id)],
-        )
-        for changes in (vessel.channels, vessel.engines.get(engine_id, Engine()).channels):
-            profile = profile.with_channels(changes) if changes else profile
-        return profile
+        vessel, named = self.vessel(vessel_id), self.profile_name(vessel_id, engine_id)
+        written = self.named_profiles[named].model_dump(exclude_unset=True)
+        for owner in (vessel, vessel.engines.get(engine_id, Engine())):
+            if owner.channels:
+                written = merged(
+                    written, owner.model_dump(include={"channels"}, exclude_unset=True)
+                )
+        return profile_of(**written)
 
     @cached_property
     def methods(self) -> Methods:

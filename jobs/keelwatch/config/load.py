@@ -1,5 +1,6 @@
 """Reading the YAML file, with errors that name the key and suggest a fix."""
 
+import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
@@ -32,17 +33,26 @@ class _Loader(yaml.SafeLoader):
 def load_config(path: str | Path | None) -> Config:
     if path is None:
         return Config()
-    try:
-        given = yaml.load(Location.parse(path).read(), _Loader)
-    except OSError as error:
-        raise KeelwatchError(f"Cannot read the config {path}: {error}. Check --config.") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise KeelwatchError(f"The config {path} is not valid YAML: {error}") from None
+    given = _read(str(path), "config", "--config")
+    profiles = given.get("profiles") if isinstance(given, dict) else None
+    for name, own in profiles.items() if isinstance(profiles, dict) else ():
+        if isinstance(own, str):
+            beside = posixpath.join(posixpath.dirname(str(path)), own)
+            given["profiles"][name] = _read(beside, "profile", f"profiles.{name} in {path}")
     try:
         return Config.model_validate(given or {})
     except ValidationError as error:
         problems = "\n".join(f"  {_explained(detail)}" for detail in error.errors())
         raise KeelwatchError(f"The config {path} needs fixing:\n{problems}") from None
+
+
+def _read(path: str, what: str, named_by: str) -> Any:
+    try:
+        return yaml.load(Location.parse(path).read(), _Loader)
+    except OSError as error:
+        raise KeelwatchError(f"Cannot read the {what} {path}: {error}. Check {named_by}.") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise KeelwatchError(f"The {what} {path} is not valid YAML: {error}") from None
 
 
 def _explained(error: ErrorDetails) -> str:

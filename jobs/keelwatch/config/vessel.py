@@ -5,7 +5,7 @@ from zoneinfo import available_timezones
 
 from pydantic import field_validator, model_validator
 
-from keelwatch_udfs.engine.profile import ChannelSettings
+from keelwatch_udfs.engine.declaration import ChannelSettings
 from keelwatch_udfs.engine.settings import ChannelName, PositiveDuration, Settings
 
 DEFAULT_ENGINE = "ME1"

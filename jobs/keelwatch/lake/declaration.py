@@ -63,6 +63,13 @@ class Table:
         rows = rows.select(schema.names)
         return rows if rows.schema.equals(schema) else rows.cast(schema)
 
+    def completed(self, rows: pa.Table) -> pa.Table:
+        """With nulls for the columns that a lake of an earlier format lacks."""
+        for field in self.schema:
+            if field.name not in rows.column_names:
+                rows = rows.append_column(field, pa.nulls(len(rows), field.type))
+        return rows
+
     def from_records(self, records: list[Record]) -> pa.Table:
         self.extra_fields({name for record in records for name in record})
         return pa.Table.from_pylist(records, self.schema)

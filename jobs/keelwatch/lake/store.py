@@ -118,7 +118,7 @@ class Lake:
         return snapshot.to_pyarrow_dataset(filesystem=files)
 
     def read(self, table: Table, where: pc.Expression | None = None) -> pa.Table:
-        return self.dataset(table).to_table(filter=where)
+        return table.completed(self.dataset(table).to_table(filter=where))
 
     def newest(self, table: Table, where: pc.Expression | None = None) -> pa.Table:
         """At least each engine's last day, without reading its history."""

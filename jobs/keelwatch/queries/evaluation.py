@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from keelwatch.config.vessel import DEFAULT_ENGINE
 from keelwatch.lake.declaration import Table
-from keelwatch.lake.store import Lake, Record
+from keelwatch.lake.store import Lake, Record, by_engine
 from keelwatch.lake.tables import ALERTS, LINEAGE, PREPARED_DAYS, RESIDUALS, SCORES, SEGMENTS
 from keelwatch.reading.records import read_records
 from keelwatch_udfs.engine.errors import KeelwatchError
@@ -28,7 +28,7 @@ _FIGURES = {
     "gradual_in_time": ("Gradual faults found before half size", "{:.0%}", "all"),
     "gradual_size_when_found": ("Gradual faults: median size when found", "{:.0%}", "under 50%"),
     "alerts_per_fault": ("Alerts per fault found", "{:.2f}", "at most 1.2"),
-    "right_cylinder": ("Right cylinder", "{:.0%}", "at least 95%"),
+    "right_component": ("Right component", "{:.0%}", "at least 95%"),
     "right_diagnosis": ("Right fault among the first two", "{:.0%}", "at least 80%"),
 }
 
@@ -36,7 +36,7 @@ _FIGURES = {
 def read_faults(path: Path) -> pd.DataFrame:
     required, optional = (
         ["vessel_id", "started_at"],
-        ["engine_id", "fault", "cylinder", "full_at", "ended_at"],
+        ["engine_id", "fault", "component", "cylinder", "full_at", "ended_at"],
     )
     rows = read_records(path, required, optional, _TIMES)
     faults = pd.DataFrame(rows.values(), index=list(rows), columns=required + optional)
@@ -82,14 +82,11 @@ def _judge(
         started_at=days[["first_at", "valid_from"]].max(axis=1), ended_at=days["last_at"]
     )
     watched = watched[watched["ended_at"] > watched["started_at"]]
-    return {
-        name: evaluate(rows.astype({"cylinder": "Int64"}), faults, running, watched)
-        for name, rows in alerts.items()
-    }
+    return {name: evaluate(rows, faults, running, watched) for name, rows in alerts.items()}
 
 
 def _own_alerts(lake: Lake) -> pd.DataFrame:
-    return _frame(lake, ALERTS, ["raised_at", "cylinder", "likely_faults", "summary", "diagnosis"])
+    return lake.read(ALERTS).to_pandas(coerce_temporal_nanoseconds=True)
 
 
 def evaluate_lake(lake: Lake, faults: pd.DataFrame) -> dict[str, Evaluation]:
@@ -128,6 +125,7 @@ def fault_rows(results: dict[str, Evaluation]) -> tuple[list[str], list[Record]]
     columns = [
         *ENGINE,
         "fault",
+        "component",
         "cylinder",
         "started_at",
         "alerts",
@@ -150,18 +148,19 @@ def alerts_beside_faults(lake: Lake, faults: pd.DataFrame) -> list[Record]:
 
     rows = [
         {
-            "ship": fault.vessel_id,
+            "ship": f"{fault.vessel_id}/{fault.engine_id}",
             "planted fault": f"{fault.started_at:%d %b %H:%M}  {fault.fault.replace('_', ' ')}"
-            + (f", cylinder {fault.cylinder}" if pd.notna(fault.cylinder) else "")
+            + (f", {fault.component}" if pd.notna(fault.component) else "")
             + (f"\nat full size by {fault.full_at:%d %b %H:%M}" if fault.is_gradual else ""),
             "alert": told(result.alerts[result.alerts["fault_number"] == fault.Index]) or "MISSED",
         }
         for fault in result.faults.itertuples()
     ]
-    for vessel_id in sorted({model["vessel_id"] for model in lake.records(LINEAGE)}):
-        false = told(result.false_alerts[result.false_alerts["vessel_id"] == vessel_id])
-        if false or vessel_id not in set(faults["vessel_id"]):
-            rows.append({"ship": vessel_id, "planted fault": "none", "alert": false or "none"})
+    faulty = set(zip(faults["vessel_id"], faults["engine_id"], strict=True))
+    for engine in by_engine(lake.records(LINEAGE)):
+        false = told(result.false_alerts[(result.false_alerts[ENGINE] == engine).all(axis=1)])
+        if false or engine not in faulty:
+            rows.append({"ship": str(engine), "planted fault": "none", "alert": false or "none"})
     return [
         row | {"alert": row["alert"] + "\n"} for row in sorted(rows, key=lambda row: row["ship"])
     ]

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from keelwatch.config.fleet import Config
 from keelwatch.config.vessel import Logging, Tag, Vessel
 from keelwatch.lake.tables import READINGS, WINDOWS
-from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch_udfs.engine.profile import Profile, profile_of
 from keelwatch_udfs.engine.units import Conversion, conversion
 
 _DATE_IN_NAME = r"(?<!\d)((?:19|20)\d\d)[-_/]?([01]\d)[-_/]?([0-3]\d)(?:[T_ -]?\d{2,6}Z?)?(?!\d)"
@@ -34,11 +35,28 @@ def tag_of_file(path: str) -> str:
     return "/".join(filter(None, parts))
 
 
-_DEFAULT_TAGS = {
-    plain(tag): channel.name
-    for channel in (*ch.CATALOGUE.values(), *ch.FAMILIES.values())
-    for tag in (*channel.tags, channel.name)
-}
+@cache
+def _default_tags(profile: Profile) -> dict[str, str]:
+    """The channel or family that each tag stands for. A channel's own name is one of its tags."""
+    declared = profile.declared
+    named = profile.written.channels if declared.takes_any_tag else declared.channels
+    return {plain(tag): name for name in named for tag in (*declared.channels[name].tags, name)}
+
+
+def _channel_tagged(tag: str, profile: Profile) -> str | None:
+    """For a plain tag without its engine. A part's number stands after its component's prefix."""
+    known = _default_tags(profile)
+    if tag in known:
+        return known[tag]
+    for key, component in profile.declared.components.items():
+        prefix = plain(component.prefix or key)
+        if match := re.fullmatch(rf"{prefix}([a-z]?)0*([1-9]\d?)(.+)", tag):
+            # Default tags may name the first part, as in `TC1 EXH INLET TEMP`.
+            spellings = (match[3], prefix + match[3], f"{prefix}1{match[3]}")
+            for family in filter(None, map(known.get, spellings)):
+                if profile.component_of(family) == key:
+                    return profile.on_part(family, match[1] + match[2])
+    return None
 
 
 @dataclass(frozen=True)
@@ -54,38 +72,40 @@ class TagMap:
         self.vessel = config.vessel(vessel_id)
         first = self.vessel.first_engine
         tags = [(first, self.vessel.tags), *((i, e.tags) for i, e in self.vessel.engines.items())]
-        self._declared = {
+        self.declared = {
             plain(name): (engine_id, tag) for engine_id, own in tags for name, tag in own.items()
         }
         self._destinations: dict[tuple[str, str | None], Destination] = {}
 
     def fingerprint(self) -> str:
         """Changes when the config would make the same file read differently."""
-        reading = self.vessel.model_dump_json(
-            exclude={"hold", "borrow_from_sisters", "profile", "channels", "engines"}
-        )
-        return digest(reading, self._declared, self._engines())
+        reading = self.vessel.model_dump_json(include=set(Logging.model_fields))
+        return digest(reading, self.declared, self._engines())
 
     def choices(self) -> str:
         """The same, of only what the user wrote."""
         reading = self.vessel.choices(Vessel.model_fields.keys() - Logging.model_fields.keys())
-        declared = {name: (owner, tag.choices()) for name, (owner, tag) in self._declared.items()}
+        declared = {name: (owner, tag.choices()) for name, (owner, tag) in self.declared.items()}
         return digest(reading, declared, self._engines())
 
-    def _engines(self) -> list[tuple[str, bool, dict[str, str | None]]]:
-        engines = []
+    def _engines(self) -> list[object]:
+        """Of each engine's profile, what the user wrote that bears on reading."""
+        engines: list[object] = []
         for engine_id in self.vessel.engines or [self.vessel.first_engine]:
             profile = self._config.profile(self._vessel_id, engine_id)
+            plain_kind = profile_of(kind=profile.declared.kind)
             own = {
-                name: settings.unit
-                for name, settings in profile.channels.items()
-                if plain(ch.split_cylinder(name)[1]) not in _DEFAULT_TAGS
+                name: (c.unit, c.tags, c.part_of, c.ship_wide)
+                for name, c in profile.written.channels.items()
+                if c.tags or profile.declared.takes_any_tag or not plain_kind.channel(name)
             }
-            engines.append((engine_id, profile.kind == "generic", own))
+            has_modes = bool(plain_kind.operation.modes)
+            takes_any = profile.declared.takes_any_tag
+            engines.append((engine_id, takes_any, has_modes, own, profile.written.components))
         return engines
 
     def declares(self, tag: str) -> bool:
-        return plain(tag) in self._declared
+        return plain(tag) in self.declared
 
     def destination(self, tag: str, unit: str | None) -> Destination:
         """Remembered, since a ship's files repeat its tags."""
@@ -96,7 +116,7 @@ class TagMap:
     def _destination(self, tag: str, unit: str | None) -> Destination:
         found = self._find(tag)
         bracketed = re.fullmatch(_UNIT_IN_TAG, tag)
-        if bracketed and plain(tag) not in self._declared and (short := self._find(bracketed[1])):
+        if bracketed and plain(tag) not in self.declared and (short := self._find(bracketed[1])):
             found, unit = short, unit or bracketed[2]
         if found is None:
             return self._unknown(tag)
@@ -110,7 +130,7 @@ class TagMap:
             raise KeelwatchError(
                 f"for the tag {tag!r}, {error}. Give the tag's unit or scale in the config"
             ) from None
-        owner = None if channel.name in ch.SHIP_WIDE else engine_id
+        owner = None if channel.ship_wide else engine_id
         return Destination(owner, channel.name, Conversion(scale * mapped.scale, offset))
 
     def _find(self, tag: str) -> tuple[str, Tag] | None:
@@ -118,23 +138,17 @@ class TagMap:
         parts = tag.split("/", _DEEPEST_TAG)
         endings = [plain("".join(parts[i:])) for i in range(len(parts))]
         for ending in endings:
-            if ending in self._declared:
-                return self._declared[ending]
+            if ending in self.declared:
+                return self.declared[ending]
         for ending in endings:
             engine_id, rest = self._split_engine(ending)
-            cylinder = re.fullmatch(r"cyl0*([1-9]\d?)(.+)", rest)
-            name = self._channel_named(cylinder[2] if cylinder else rest, engine_id)
+            owner = engine_id or self.vessel.first_engine
+            profile = self._config.profile(self._vessel_id, owner)
+            channel = profile.channel(name) if (name := _channel_tagged(rest, profile)) else None
             # Under an unknown folder, a bare `RPM` may well be some other engine's.
-            owned = engine_id or ending == endings[0] or name in ch.SHIP_WIDE
-            if name and owned:
-                name = f"cyl{cylinder[1]}_{name}" if cylinder else name
-                return engine_id or self.vessel.first_engine, Tag(channel=name)
+            if channel and (engine_id or ending == endings[0] or channel.ship_wide):
+                return owner, Tag(channel=channel.name)
         return None
-
-    def _channel_named(self, name: str, engine_id: str | None) -> str | None:
-        profile = self._config.profile(self._vessel_id, engine_id or self.vessel.first_engine)
-        own = {plain(channel): channel for channel in profile.channels}
-        return own.get(name) or (None if profile.kind == "generic" else _DEFAULT_TAGS.get(name))
 
     def _split_engine(self, tag: str) -> tuple[str | None, str]:
         for engine_id in sorted(self.vessel.engines, key=len, reverse=True):
@@ -149,12 +163,14 @@ class TagMap:
         if engine_id not in self.vessel.engines:
             engine_id = None
         owner = engine_id or self.vessel.first_engine
-        if self._config.profile(self._vessel_id, owner).kind != "generic":
+        profile = self._config.profile(self._vessel_id, owner)
+        if not profile.declared.takes_any_tag:
             return Destination(engine_id, None)
         name = re.sub(r"[^a-z0-9]+", "_", tag.casefold()).strip("_")
         if not tag.isascii():
             name = f"{name}_{digest(plain(tag))[:6]}".strip("_")
-        clashes = name in _RESERVED or name in ch.FAMILIES or name.endswith("coverage")
+        is_family = name not in profile.written.channels and profile.component_of(name)
+        clashes = name in _RESERVED or is_family or name.endswith("coverage")
         return Destination(
             owner, f"tag_{name}_value" if clashes or not name[:1].isalpha() else name
         )

@@ -1,11 +1,11 @@
 """How the pages write names, dates and numbers."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 
 from keelwatch.report.span import Span
-from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.profile import Profile
 
 MISSING = "–"
@@ -26,17 +26,9 @@ class Name:
     unit: str
 
 
-def name_of(signal: str, profile: Profile) -> Name:
-    """A channel, the mean of a cylinder family, or a channel's spread."""
-    family = signal.removeprefix("mean_")
-    if family != signal and (family in ch.FAMILIES or family in profile.channels):
-        whole = profile.family(family)
-        return Name(f"Mean {whole.label} of the cylinders", whole.unit)
-    steady = signal.replace("_std_", "_")
-    channel = profile.channel(steady) if steady != signal else None
-    if channel and ch.statistic_column(steady, "std") == signal:
-        return Name(f"{channel.label} fluctuation", channel.unit)
-    channel = profile.channel(signal)
+def name_of(signal: str, profile: Profile, among: Iterable[str] = ()) -> Name:
+    """A channel, the mean of a family, or a channel's spread. `among` are the engine's others."""
+    channel = profile.signal(signal, among)
     label = channel.label if channel else signal.replace("_", " ")
     return Name(label[:1].upper() + label[1:], channel.unit if channel else "")
 

@@ -17,7 +17,7 @@ from keelwatch.stages.notify import notify
 from keelwatch.stages.prepare import prepare
 from keelwatch.stages.publish import publish
 from keelwatch.stages.run import Outcome, Run
-from keelwatch.stages.upgrade import upgrade
+from keelwatch.stages.upgrade import inherit_digests, upgrade
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 STAGES = ("ingest", "prepare", "train", "score", "report", "notify")
@@ -56,6 +56,8 @@ def run_stages(
     if "ingest" in stages:
         check_landing(landed(), run.lake.root)
     with holding_lake(run, may_be_new="ingest" in stages):
+        if set(stages) - {"report", "notify"}:  # which may be run without the config
+            inherit_digests(run)
         for stage in stages:
             if stage == "score":
                 yield from _train_and_score(run, "train" in stages, expected_through)

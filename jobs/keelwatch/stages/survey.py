@@ -69,12 +69,14 @@ def survey(run: Run, pooled: bool) -> Outcome:
 def survey_pool(job: SurveyJob) -> list[list[Change]]:
     """Reads its own files: Spark's planning and shuffle would take longer than the whole fit."""
     from keelwatch_udfs.anomalies import survey as paper
+    from keelwatch_udfs.preparation.day import restated
     from keelwatch_udfs.preparation.windows import Windows
 
     window, engines = job.methods.window, []
     for (_, *span), files, profile in zip(job.spans, job.windows, job.profiles, strict=True):
         frame = files.read(days_between(*span)).sort_by("window_start").to_pandas()
-        engines.append((Windows.from_frame(frame, profile, window), profile))
+        profile = profile.for_survey()
+        engines.append(Windows.from_frame(restated(frame, profile, window), profile, window))
     names = [str(engine) for engine, _, _ in job.spans]
     found = paper.survey(engines, job.methods.lscp, seed_for(*names))
     survey_id, changes = digest(job.spans, window, job.methods.lscp.fingerprint()), []

@@ -23,6 +23,7 @@ _FLEET_WIDE = (
 )
 # No settings have this digest, so each stage checks the whole ledger once for what was pending.
 _UNCHECKED = Bookmark(settings_hash="format 1")
+_OWES_DIGESTS = "owes_digests"
 
 
 def upgrade(run: Run) -> None:
@@ -30,16 +31,28 @@ def upgrade(run: Run) -> None:
     if marker["format_version"] < FORMAT_VERSION:
         versions = {table.name: lake.delta(table).version() for table in _FLEET_WIDE}
         marker |= {"format_version": FORMAT_VERSION, "upgrading": versions}
+        marker[_OWES_DIGESTS] = True
         lake.write_marker(marker)
     if not (versions := marker.pop("upgrading", None)):
         return
     run.announce(f"upgrading the lake to format {FORMAT_VERSION}")
     for done, table in enumerate(_FLEET_WIDE, start=1):
-        lake.repartition(table, lake.dataset(table, versions[table.name]).to_table())
+        lake.repartition(
+            table, table.completed(lake.dataset(table, versions[table.name]).to_table())
+        )
         run.advance(done / len(_FLEET_WIDE))
     _set_bookmarks(lake)
     lake.write_marker(marker)
     lake.close_tables()
+
+
+def inherit_digests(run: Run) -> None:
+    """Format 1 did not remember its digests, so the first run with a config works them out."""
+    marker = run.lake.marker()
+    if marker.pop(_OWES_DIGESTS, False):
+        ships = [ship.vessel_id for ship in run.lake.engine_files(tables.FILES).engines]
+        run.digests.inherit(ships, list(Bookmarks(run.lake).prepare))
+        run.lake.write_marker(marker | {"digests": run.remembered_digests})
 
 
 def _set_bookmarks(lake: Lake) -> None:

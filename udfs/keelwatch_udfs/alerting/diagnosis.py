@@ -1,13 +1,12 @@
 """Ranking the faults that could explain a pattern of deviations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from keelwatch_udfs.alerting.faults import Fault
-from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.channels import Channel, spread_of
+from keelwatch_udfs.engine.declaration import Fault
 from keelwatch_udfs.monitoring.monitor import Monitor
-from keelwatch_udfs.monitoring.signals import spread_of
 
 SENSOR_DRIFT, SENSOR_STUCK = "sensor_drift", "sensor_stuck"
 _SENSOR_PREVALENCE = 0.4
@@ -25,11 +24,18 @@ class Cause:
     check: str
     prevalence: float = 1.0
     sensor: str | None = None
+    component: str | None = None
+    cylinder: int | None = None
+
+
+def in_sentence(label: str) -> str:
+    """Without its first capital, unless that is part of a name such as TC2."""
+    return label if label[1:2].isupper() else label[:1].lower() + label[1:]
 
 
 def stuck_sensor(label: str) -> Cause:
     check = "Compare with the local gauge, and check the sensor, its wiring and the logger"
-    return Cause(SENSOR_STUCK, f"Stuck sensor ({label.lower()})", check)
+    return Cause(SENSOR_STUCK, f"Stuck sensor ({in_sentence(label)})", check)
 
 
 def changed_unit(label: str, unit: str) -> Cause:
@@ -37,27 +43,38 @@ def changed_unit(label: str, unit: str) -> Cause:
         "Read the local gauge at once. If it is normal, the logger has changed its unit: "
         f"set it back, or export the tag with `[{unit}]` after its name"
     )
-    return Cause("unit_changed", f"Changed unit ({label.lower()})", check)
+    return Cause("unit_changed", f"Changed unit ({in_sentence(label)})", check)
 
 
 class Diagnoser:
-    def __init__(self, monitor: Monitor, table: dict[str, Fault], labels: dict[str, str]) -> None:
+    def __init__(self, monitor: Monitor, table: dict[str, Fault], sensors: list[Channel]) -> None:
         names = monitor.quantities.names
-        suspects = [*_engine_faults(table, names), *_sensor_faults(monitor, labels)]
+        usual = dict(zip(names, monitor.usual.tolist(), strict=True))
+        suspects = [
+            suspect
+            for key, fault in table.items()
+            for suspect in _variants(key, fault, sensors, usual)
+        ] + _sensor_faults(sensors)
         shifts = np.array([[shift.get(name, 0.0) for name in names] for _, shift in suspects])
         self._causes = [cause for cause, _ in suspects]
         self._patterns = monitor.response(shifts)
-        least = np.array([signal.least_deviation for signal in monitor.signals])
+        least = np.array([signal.floor for signal in monitor.signals])
         # Each signal's own scale; the limit for hidden climate is far wider than its noise.
         self._noise = np.hypot(monitor.noises[0].sigma[:, -1], 0.2 * least)
         self._noise = np.where(np.isfinite(self._noise), self._noise, 1e9)
         strength = np.abs(self._patterns) / self._noise
         self._moves = strength > 0.1 * strength.max(axis=1, keepdims=True)
         self._places = {signal.name: i for i, signal in enumerate(monitor.signals)}
+        self._components = [signal.component for signal in monitor.signals]
+        self._is_in_table = self._moves[[not cause.sensor for cause in self._causes]].any(axis=0)
 
     def knows(self, signal: int) -> bool:
         """Whether the signal is one of the monitor's own, which the symptom table speaks of."""
         return signal < len(self._noise)
+
+    def is_in_table(self, signal: int) -> bool:
+        """Whether any fault but that of its own sensor is known to move it."""
+        return self.knows(signal) and bool(self._is_in_table[signal])
 
     def _explaining(self, signal: int, observed: np.ndarray) -> np.ndarray:
         return np.flatnonzero(
@@ -82,7 +99,10 @@ class Diagnoser:
 
         `implausible` are sensors whose readings physics forbids, which speaks for a sensor fault.
         """
-        candidates = self._explaining(leading, observed)
+        candidates, part = self._explaining(leading, observed), self._components[leading]
+        candidates = candidates[
+            [not part or self._causes[i].component in (part, None) for i in candidates]
+        ]
         if len(candidates) == 0:
             return []
         observed = observed[: len(self._noise)]
@@ -110,40 +130,57 @@ class Diagnoser:
         return list(ranked.values())
 
 
-def _engine_faults(
-    table: dict[str, Fault], names: list[str]
-) -> list[tuple[Cause, dict[str, float]]]:
-    parts = {name: ch.split_cylinder(name) for name in names}
-    cylinders = sorted({cylinder for cylinder, _ in parts.values() if cylinder})
-    suspects = []
-    for key, fault in table.items():
-        cause = Cause(key, fault.title, fault.check, fault.prevalence)
-        common = {
-            name: fault.shifts.get(name, fault.shifts.get(parts[name][1], 0.0)) for name in names
+Suspect = tuple[Cause, dict[str, float]]  # with the shift of each quantity that it moves
+
+
+def _variants(
+    key: str, fault: Fault, sensors: list[Channel], usual: dict[str, float]
+) -> list[Suspect]:
+    """The fault on each part that could have it, or on the whole machine."""
+    if fault.needs and not any(fault.needs in (c.name, c.family) for c in sensors):
+        return []
+
+    def shifts(sizes: dict[str, float | str], channels: list[Channel]) -> dict[str, float]:
+        own = ((c.name, sizes.get(c.name, sizes.get(c.kind, 0.0))) for c in channels)
+        return {
+            name: float(size[:-1]) / 100 * usual[name] if isinstance(size, str) else size
+            for name, size in own
         }
-        variants = [common]
-        if fault.cylinder:
-            variants = [
-                {
-                    n: common[n] + fault.cylinder.get(f, 0.0) * (c == at)
-                    for n, (c, f) in parts.items()
-                }
-                for at in cylinders
-            ]
-        if fault.spread:
-            variants = [common | {spread_of(channel): 1.0} for channel in fault.spread]
-        for sign in (1, -1)[: 1 + fault.either_way]:
-            suspects += [(cause, {n: sign * size for n, size in v.items()}) for v in variants]
-    return suspects
+
+    cause, common = (
+        Cause(key, fault.title, fault.check, fault.prevalence),
+        shifts(fault.shifts, sensors),
+    )
+    parts: dict[str | None, list[Channel]] = {}
+    for channel in (c for c in sensors if c.kind in fault.part):
+        parts.setdefault(channel.component, []).append(channel)
+    variants = [
+        (
+            replace(cause, component=component, cylinder=own[0].cylinder),
+            common | {name: common[name] + size for name, size in shifts(fault.part, own).items()},
+        )
+        for component, own in parts.items()
+    ] or [(cause, common)]
+    if fault.spread:
+        fluctuating = [c for c in sensors if {c.name, c.kind} & {*fault.spread}]
+        shared = {spread_of(c.name): 1.0 for c in fluctuating if fault.together and not c.part}
+        variants = [
+            (replace(cause, component=c.component), common | shared | {spread_of(c.name): 1.0})
+            for c in fluctuating
+        ]
+    signs = (1, -1)[: 1 + fault.either_way]
+    return [(own, {n: sign * s for n, s in v.items()}) for sign in signs for own, v in variants]
 
 
-def _sensor_faults(
-    monitor: Monitor, labels: dict[str, str]
-) -> list[tuple[Cause, dict[str, float]]]:
+def _sensor_faults(sensors: list[Channel]) -> list[Suspect]:
     suspects = []
-    for name in monitor.quantities.sensors:
-        label = labels.get(name, name).lower()
-        check = f"Compare the {label} sensor with a local gauge"
-        cause = Cause(SENSOR_DRIFT, f"Faulty sensor ({label})", check, _SENSOR_PREVALENCE, name)
-        suspects += [(cause, {name: 1.0}), (cause, {name: -1.0}), (cause, {spread_of(name): 1.0})]
+    for c in sensors:
+        label = in_sentence(c.label)
+        title, check = f"Faulty sensor ({label})", f"Compare the {label} sensor with a local gauge"
+        cause = Cause(
+            SENSOR_DRIFT, title, check, _SENSOR_PREVALENCE, c.name, c.component, c.cylinder
+        )
+        suspects += [
+            (cause, shift) for shift in ({c.name: 1.0}, {c.name: -1.0}, {spread_of(c.name): 1.0})
+        ]
     return suspects

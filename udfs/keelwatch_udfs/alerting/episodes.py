@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from keelwatch_udfs.alerting.diagnosis import Cause
 from keelwatch_udfs.alerting.severity import SEVERITIES
+from keelwatch_udfs.monitoring.signals import Signal
 
 # Multiples of the smallest deviation worth an alert.
 _SEVERITY_STEPS = (3.0, 6.0)
@@ -26,6 +27,12 @@ class Symptom:
     calm_windows: int = 0
     calm_since: float | None = None
     other_unit: str | None = None
+    component: str | None = None
+
+    @classmethod
+    def of(cls, signal: Signal, sign: int, started_at: float, prefix: str = "") -> Symptom:
+        facts = signal.label, signal.unit, signal.cylinder, sign, started_at
+        return cls(prefix + signal.name, *facts, component=signal.component)
 
     @property
     def is_of_sensor(self) -> bool:
@@ -58,7 +65,7 @@ class Episode:
         return SEVERITIES[sum(self.worst >= step for step in _SEVERITY_STEPS)]
 
     @property
-    def cylinder(self) -> int | None:
-        return self.leading.cylinder or next(
-            (s.cylinder for s in self.symptoms if s.cylinder), None
-        )
+    def place(self) -> Symptom | Cause:
+        """What names the part: a symptom on a numbered one, or else the likeliest cause."""
+        named: list[Symptom | Cause] = [self.leading, *self.symptoms, *self.causes[:1]]
+        return next((own for own in named if own.component or own.cylinder), self.leading)

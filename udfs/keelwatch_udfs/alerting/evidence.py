@@ -27,8 +27,6 @@ class Evidence:
     reading: np.ndarray
     on_curve: np.ndarray
     implausible: dict[str, np.ndarray]
-    # Without engine physics, symptoms that start together are taken to share a cause.
-    joins_by_time: bool
 
     def in_real_units(self, row: int, signal: int, deviation: float) -> tuple[float, float]:
         """Actual and expected, for a smoothed deviation at this window's load."""

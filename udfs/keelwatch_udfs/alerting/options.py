@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from keelwatch_udfs.alerting.faults import FAULTS, Fault
+from keelwatch_udfs.engine.declaration import Fault
 from keelwatch_udfs.engine.settings import PositiveDuration, Settings
 from keelwatch_udfs.monitoring.detectors import Detector
 
@@ -14,7 +14,3 @@ class Alerting(Settings):
     persistence: PositiveDuration = timedelta(minutes=40)
     detectors: tuple[Detector, ...] = ("expected", "siblings", "spread", "frozen")
     faults: dict[str, Fault] = {}
-
-    @property
-    def symptom_table(self) -> dict[str, Fault]:
-        return FAULTS | self.faults

@@ -62,7 +62,7 @@ class Tracker:
                 return
             self._close(*held, seen.charted.onset[row, index])
         onset = float(seen.charted.onset[row, index])
-        symptom = Symptom(signal.name, signal.label, signal.unit, signal.cylinder, sign, onset)
+        symptom = Symptom.of(signal, sign, onset)
         home = next((e for e in self._open if self._belongs(e, symptom, row)), None)
         self._add(home, symptom, row)
 
@@ -97,7 +97,8 @@ class Tracker:
                 earlier, later = (self._seen.signals[i] for i in (old, new))
                 is_same = earlier.channel is not None and earlier.channel == later.channel
                 related = together or is_same or later.detector == "lscp"
-            if related or (together and self._seen.joins_by_time):
+            # Where no known fault speaks of a signal, starting together is all the evidence.
+            if related or (together and not all(map(self._diagnoser.is_in_table, (old, new)))):
                 return True
         return False
 
@@ -107,15 +108,8 @@ class Tracker:
             return
         if unit := self._seen.other_unit[row, index] or None:
             since = float(self._seen.end[row]) - self._persistence_seconds
-        symptom = Symptom(
-            SENSOR + sensor.name,
-            sensor.label,
-            sensor.unit,
-            sensor.cylinder,
-            0,
-            since,
-            other_unit=unit,
-        )
+        symptom = Symptom.of(sensor, 0, since, SENSOR)
+        symptom.other_unit = unit
         symptom.actual = float(self._seen.reading[row, index])
         if np.isfinite(on_curve := self._seen.on_curve[row, index]):
             symptom.expected = float(on_curve)
@@ -175,7 +169,7 @@ class Tracker:
         """Records the symptom's size, and tells whether the signal looks healthy again."""
         seen, index = self._seen, self._signal[symptom.signal]
         value, limit = seen.charted.value[row, index], seen.charted.limit[row, index]
-        quick, least = symptom.sign * value[QUICK_LEVEL], seen.signals[index].least_deviation
+        quick, least = symptom.sign * value[QUICK_LEVEL], seen.signals[index].floor
         lasting = min(quick, symptom.sign * value[LEVEL])
         is_young = seen.end[row] - episode.raised_at < _SETTLED_AFTER * self._persistence_seconds
         size = quick if is_young else lasting
@@ -199,7 +193,7 @@ class Tracker:
     def _least_step(self, row: int, index: int) -> float:
         """The unit in which the sizes of different symptoms can be compared."""
         limit = self._seen.charted.limit[row, index, LEVEL]
-        return float(max(self._seen.signals[index].least_deviation, limit / 2))
+        return float(max(self._seen.signals[index].floor, limit / 2))
 
     def _size(self, row: int, symptom: Symptom) -> float:
         index = self._signal[symptom.signal]

@@ -9,16 +9,15 @@ from keelwatch_udfs.alerting.episodes import Episode
 from keelwatch_udfs.alerting.evidence import Evidence
 from keelwatch_udfs.alerting.options import Alerting
 from keelwatch_udfs.alerting.tracker import Tracker
-from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.physics import implausible
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.engine.wrong_units import unit_by_model
 from keelwatch_udfs.forecasting.ewma import lasting
-from keelwatch_udfs.monitoring.air_cooler import adjust_exhaust_limit
 from keelwatch_udfs.monitoring.calibration import Noise, chart_floors, control_limits
 from keelwatch_udfs.monitoring.charts import Charted, ChartState, judge, smooth
 from keelwatch_udfs.monitoring.expectation import Deviations
 from keelwatch_udfs.monitoring.frozen import Stillness
+from keelwatch_udfs.monitoring.hidden_causes import adjust_limits
 from keelwatch_udfs.monitoring.monitor import Monitor
 from keelwatch_udfs.monitoring.signals import Signal
 from keelwatch_udfs.preparation.windows import Windows
@@ -47,6 +46,7 @@ class Watched:
     ended: list[Episode]
     showing: np.ndarray  # by window: whether it moved some alert's `last_seen_at`
     unfamiliar: np.ndarray
+    steady: np.ndarray
 
 
 class Watch:
@@ -59,18 +59,15 @@ class Watch:
         opinions: Opinions | None = None,
     ) -> None:
         self._monitor, self._persistence, self._settings = monitor, persistence, settings
-        self._joins_by_time = profile.kind == "generic"
         self.signals = monitor.signals + (opinions.signals if opinions else ())
         self._enabled = np.array([s.detector in settings.detectors for s in self.signals])
         channels = profile.known([*{*monitor.frozen.channels, *monitor.quantities.sensors}])
-        by_name = {
-            c.name: Signal(c.name, c.label, c.unit, "frozen", 0, c.name, c.family, c.cylinder)
-            for c in channels
-        }
-        self._sensors = tuple(by_name[name] for name in monitor.frozen.channels)
-        self._channels = {c.name: c for c in channels if c.name in ch.CATALOGUE or c.family}
-        labels = {name: signal.label for name, signal in by_name.items()}
-        self._diagnoser = Diagnoser(monitor, settings.symptom_table, labels)
+        self._channels = {channel.name: channel for channel in channels}
+        self._sensors = tuple(
+            Signal.of(self._channels[n], "frozen") for n in monitor.frozen.channels
+        )
+        sensors = [self._channels[name] for name in monitor.quantities.sensors]
+        self._diagnoser = Diagnoser(monitor, profile.declared.faults | settings.faults, sensors)
 
         self._floors = np.array([signal.floors for signal in self.signals])
         self._chart_floors = chart_floors(self.signals)
@@ -101,9 +98,10 @@ class Watch:
             units[~lasting(switched, self._persistence)] = ""
         actual, residual, doubt = found.actual[first:], found.residual[first:], found.doubt[first:]
         extra = ((0, 0), (0, len(self.signals) - len(monitor.signals)))
+        steady = monitor.steady(trusted)[first:]
         if opinions:
             actual = np.hstack([actual, opinions[0]])
-            residual = np.hstack([residual, np.where(today.steady[:, None], opinions[1], np.nan)])
+            residual = np.hstack([residual, np.where(steady[:, None], opinions[1], np.nan)])
             doubt = np.pad(doubt, (*extra, (0, 0)))
 
         state.charts = state.charts or ChartState.fresh(*doubt.shape[1:])
@@ -131,12 +129,14 @@ class Watch:
             other_unit=units[first:],
             reading=reading,
             on_curve=np.array([on_curve.get(s.name, unknown) for s in self._sensors]).T,
-            implausible=implausible(dict(zip(today.names, today.mean.T, strict=True))),
-            joins_by_time=self._joins_by_time,
+            implausible=implausible(
+                today.channels, dict(zip(today.names, today.mean.T, strict=True))
+            ),
         )
         tracker = Tracker(state.episodes, evidence, self._diagnoser, self._persistence)
         ended = tracker.run()
-        return Watched(evidence, ended, tracker.showing, found.novelty[first:] > UNFAMILIAR_NOVELTY)
+        unfamiliar = found.novelty[first:] > UNFAMILIAR_NOVELTY
+        return Watched(evidence, ended, tracker.showing, unfamiliar, steady)
 
     def _chart(
         self,
@@ -149,7 +149,7 @@ class Watch:
         smoothed = smooth(state, today.start, residual, doubt, self._persistence * today.seconds)
         calibrated, floors = self._limits[inputs], np.tile(self._floors, (len(today), 1, 1))
         limit = smoothed.widened(np.maximum(calibrated, self._chart_floors))
-        adjust_exhaust_limit(self.signals, smoothed, calibrated, limit, floors)
+        adjust_limits(self.signals, smoothed, calibrated, limit, floors)
         return judge(state, today.start, residual, smoothed, limit, floors, self._persistence)
 
     def _other_units(self, windows: Windows, found: Deviations) -> np.ndarray:
@@ -159,11 +159,14 @@ class Watch:
             np.full((len(windows), len(names)), "", dtype=object),
             windows.means(names),
         )
+        steady = np.isfinite(found.residual).any(axis=1)
         for i, name in enumerate(names):
-            if name in sensors and name in self._channels and self._channels[name].least_deviation:
+            if name in sensors and self._channels[name].least_deviation:
                 # At an unseen load, the curve of boost can itself be off by a factor.
-                is_sure = (found.novelty < UNFAMILIAR_NOVELTY) | (name not in ch.BOOSTS)
+                is_sure = (found.novelty < UNFAMILIAR_NOVELTY) | (
+                    not self._channels[name].bends_upward
+                )
                 on_curve = found.on_curve[:, sensors.index(name)]
-                expected = np.where(windows.steady & is_sure, on_curve, np.nan)
+                expected = np.where(steady & is_sure, on_curve, np.nan)
                 units[:, i] = unit_by_model(self._channels[name], readings[:, i], expected)
         return units

@@ -6,22 +6,19 @@ import numpy as np
 
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.monitoring.signals import mean_of
 from keelwatch_udfs.preparation.windows import Windows
 
-FUEL_STATUS = (ch.FUEL_FLOW, ch.FUEL_TOTAL, ch.FUEL_DENSITY, ch.FUEL_METER_TEMP)
-NAVIGATION = (ch.SPEED, ch.LATITUDE, ch.LONGITUDE)
 # Two sensors are one if they differ by less than this share of how much they vary.
 _DUPLICATE_TOLERANCE = 0.03
 
 
 def duplicates(windows: Windows, skipped: tuple[str, ...] = ()) -> dict[str, str]:
-    """Each logged channel that merely repeats another, and that other. Cylinders never do."""
+    """Each logged channel that merely repeats another, and that other. Siblings never do."""
     running = windows[windows.under_way]
     kept: list[ch.Channel] = []
     found = {}
     for channel in sorted(running.logged(running.under_way), key=lambda c: len(c.name)):
-        if channel.family is None and channel.name not in skipped:
+        if not channel.part and channel.name not in skipped:
             rivals = (c for c in kept if c.unit == channel.unit and _repeats(running, channel, c))
             if original := next(rivals, None):
                 found[channel.name] = original.name
@@ -51,15 +48,22 @@ class Feature:
     channels: tuple[str, ...]
 
 
-def paper_features(windows: Windows, profile: Profile) -> tuple[Feature, ...]:
+def _dropped_by_paper(windows: Windows) -> dict[str, str]:
+    return {c.name: c.paper_drops for c in windows.channels if c.paper_drops}
+
+
+def paper_features(windows: Windows) -> tuple[Feature, ...]:
     """Without fuel status and duplicates, and with cylinders averaged: 14 of the default 32."""
-    channels = distinct_sensors(windows, FUEL_STATUS + NAVIGATION)
-    features = [Feature(c.name, c.label, (c.name,)) for c in channels if c.family is None]
-    for family in sorted({c.family for c in channels if c.family}):
-        members = tuple(c.name for c in channels if c.family == family)
-        features.append(
-            Feature(mean_of(family), f"Cylinder {profile.family(family).label}", members)
-        )
+    return averaged(distinct_sensors(windows, tuple(_dropped_by_paper(windows))), windows.profile)
+
+
+def averaged(channels: list[ch.Channel], profile: Profile) -> tuple[Feature, ...]:
+    """A feature for each sensor, and one for all those that are alike on each part."""
+    features = [Feature(c.name, c.label, (c.name,)) for c in channels if not c.part]
+    for family in sorted({c.kind for c in channels if c.part}):
+        members = [c for c in channels if c.family == family and c.part]
+        label = (profile.channel(family) or members[0]).label
+        features.append(Feature(ch.mean_of(family), label, tuple(c.name for c in members)))
     return tuple(features)
 
 
@@ -67,8 +71,8 @@ def why_dropped(windows: Windows, features: tuple[Feature, ...]) -> dict[str, st
     """For each channel that is not itself a feature, the reason."""
     reasons = dict.fromkeys(windows.names, "not logged throughout, or ignored")
     reasons |= {name: f"averaged into {f.name}" for f in features for name in f.channels}
-    reasons |= dict.fromkeys(FUEL_STATUS, "fuel status") | dict.fromkeys(NAVIGATION, "navigation")
-    repeats = duplicates(windows, FUEL_STATUS + NAVIGATION)
+    reasons |= _dropped_by_paper(windows)
+    repeats = duplicates(windows, tuple(_dropped_by_paper(windows)))
     reasons |= {name: f"duplicate of {original}" for name, original in repeats.items()}
     kept = {feature.name for feature in features}
     return {name: reasons[name] for name in windows.names if name not in kept}

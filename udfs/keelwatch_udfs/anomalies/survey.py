@@ -9,16 +9,20 @@ import pandas as pd
 from keelwatch_udfs.anomalies.features import Feature, feature_values, paper_features, why_dropped
 from keelwatch_udfs.anomalies.model import AnomalyModel, fit_anomalies, is_scorable
 from keelwatch_udfs.anomalies.options import Anomalies
-from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.errors import TooLittleDataError
-from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.preparation.voyage import LEAST_SPEED_CHANGE_KN
 from keelwatch_udfs.preparation.windows import Windows
 
 PERCENTILES = (95, 99, 99.5, 99.8, 99.9)
 _BINS = 60
 _SHAPLEY_ORDERS = 16
-_CONTEXT = (ch.SPEED, ch.RPM, ch.LATITUDE, ch.LONGITUDE)
+# The survey's columns, and the channel of the profile's `operation` that fills each.
+_CONTEXT = {
+    "ground_speed_kn": "ground_speed",
+    "engine_speed_rpm": "speed",
+    "latitude_deg": "latitude",
+    "longitude_deg": "longitude",
+}
 
 
 @dataclass(frozen=True)
@@ -30,15 +34,15 @@ class Survey:
     dropped: list[dict[str, str]]
 
 
-def survey(engines: list[tuple[Windows, Profile]], settings: Anomalies, seed: int) -> Survey:
+def survey(engines: list[Windows], settings: Anomalies, seed: int) -> Survey:
     """Several engines are pooled on the features that those which ran all have."""
-    own = [{f.name: f for f in paper_features(*engine)} for engine in engines]
+    own = [{f.name: f for f in paper_features(windows)} for windows in engines]
     ran = [features for features in own if features]
     shared = [name for name in next(iter(ran), ()) if all(name in features for features in ran)]
     if not shared:
         raise TooLittleDataError("no windows under way with sensors in common")
     kept, values, dropped = [], [], []
-    for (windows, _), features in zip(engines, own, strict=True):
+    for windows, features in zip(engines, own, strict=True):
         chosen = tuple((features or ran[0])[name] for name in shared)
         rows = feature_values(windows, chosen)
         kept.append(windows.under_way & is_scorable(rows))
@@ -49,7 +53,7 @@ def survey(engines: list[tuple[Windows, Profile]], settings: Anomalies, seed: in
     model, scores = fit_anomalies(pooled, features_of_all, settings, seed)
     singles = model.ensemble.training_scores
     single_flags = singles > np.quantile(singles, settings.quantile, axis=0)
-    contexts = [_context(w)[rows] for (w, _), rows in zip(engines, kept, strict=True)]
+    contexts = [_context(w)[rows] for w, rows in zip(engines, kept, strict=True)]
     table = pd.concat(contexts, ignore_index=True).assign(
         lof_votes=single_flags.sum(axis=1), **model.verdicts(pooled, scores, _SHAPLEY_ORDERS)
     )
@@ -64,8 +68,12 @@ def survey(engines: list[tuple[Windows, Profile]], settings: Anomalies, seed: in
 
 def _context(windows: Windows) -> pd.DataFrame:
     times = windows.start.astype("datetime64[s]")
-    around = pd.Series(windows.column(ch.SPEED), times).rolling("2h", center=True, closed="both")
-    return pd.DataFrame(windows.means(_CONTEXT), columns=_CONTEXT).assign(
+    operation = windows.profile.operation
+    columns = {name: windows.column(getattr(operation, key)) for name, key in _CONTEXT.items()}
+    around = pd.Series(windows.column(operation.ground_speed), times).rolling(
+        "2h", center=True, closed="both"
+    )
+    return pd.DataFrame(columns).assign(
         window_start=times,
         near_speed_change=(around.max() - around.min() > LEAST_SPEED_CHANGE_KN).to_numpy(),
     )
@@ -88,6 +96,8 @@ def _summary(model: AnomalyModel, scores: np.ndarray, single_flags: np.ndarray) 
 
 
 def _patterns(model: AnomalyModel, table: pd.DataFrame) -> list[dict[str, Any]]:
-    sailing = table.groupby("cluster")[[ch.SPEED, ch.RPM, "near_speed_change"]].mean()
+    sailing = table.groupby("cluster")[
+        ["ground_speed_kn", "engine_speed_rpm", "near_speed_change"]
+    ].mean()
     sailing = sailing.reindex([pattern.cluster for pattern in model.patterns])
     return [p.row() | dict(sailing.loc[p.cluster].dropna()) for p in model.patterns]

@@ -6,19 +6,6 @@ from typing import NamedTuple
 
 from keelwatch_udfs.engine.errors import KeelwatchError
 
-SUFFIXES = {
-    "°C": "c",
-    "bar": "bar",
-    "kn": "kn",
-    "rpm": "rpm",
-    "%": "pct",
-    "kW": "kw",
-    "l/h": "lph",
-    "l": "l",
-    "kg/m³": "kgm3",
-    "deg": "deg",
-}
-
 
 class Conversion(NamedTuple):
     scale: float = 1.0
@@ -54,6 +41,17 @@ _SPELLINGS: dict[str, dict[str, Conversion]] = {
     "l/h": {"l/h l/hr lph": _SAME, "l/min": Conversion(60), "m3/h": Conversion(1e3)},
     "l": {"l litre liter litres liters": _SAME, "m3": Conversion(1e3)},
     "kg/m³": {"kg/m3": _SAME, "kg/l g/cm3 t/m3": Conversion(1e3)},
+    "kg/h": {"kg/h kg/hr kgh": _SAME, "t/h": Conversion(1e3), "kg/s": Conversion(3600)},
+    "kg": {"kg": _SAME, "t": Conversion(1e3)},
+    "kNm": {"knm": _SAME, "nm": Conversion(1e-3)},
+    "mg/l": {"mg/l": _SAME},
+    "mbar": {
+        "mbar hpa": _SAME,
+        "mmwc mmh2o mmaq mmwg": Conversion(0.0980665),
+        "pa": Conversion(0.01),
+        "kpa": Conversion(10),
+        "bar": Conversion(1e3),
+    },
     "deg": {"deg degree degrees degn dege": _SAME},
 }
 

@@ -2,37 +2,21 @@
 
 import numpy as np
 
-from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.units import conversion
 
 _OTHER_UNITS = {"°C": ("°F", "K"), "bar": ("MPa", "kPa", "psi", "mbar", "Pa")}
-# Wide enough for any diesel under way.
-_USUAL = {
-    **dict.fromkeys((ch.EXHAUST, ch.TURBINE_OUT), (100, 530)),
-    **dict.fromkeys((ch.JACKET_IN, ch.JACKET_OUT, ch.COOLING_WATER), (30, 110)),
-    ch.TURBINE_IN: (100, 620),
-    ch.PISTON_OIL: (25, 95),
-    ch.OIL_TEMP: (20, 100),
-    ch.TURBO_OIL: (25, 120),
-    ch.SCAV_TEMP: (5, 90),
-    ch.FUEL_TEMP: (5, 165),
-    ch.OIL_PRESS: (1, 10),
-    ch.FUEL_PRESS: (1.5, 20),
-    ch.BOOST: (-0.2, 5),
-}
 _FAR = 10  # times the least deviation worth an alert
 
 
-def _readings_as(channel: ch.Channel, values: np.ndarray) -> dict[str, np.ndarray]:
+def _readings_as(channel: Channel, values: np.ndarray) -> dict[str, np.ndarray]:
     ways = {unit: conversion(unit, channel.unit) for unit in _OTHER_UNITS.get(channel.unit, ())}
     return {unit: values * scale + offset for unit, (scale, offset) in ways.items()}
 
 
-def unit_by_range(
-    channel: ch.Channel, values: np.ndarray, sentinels: tuple[float, ...]
-) -> str | None:
+def unit_by_range(channel: Channel, values: np.ndarray, sentinels: tuple[float, ...]) -> str | None:
     """The units in which a tenth or more of these values, taken under way, would become usual."""
-    low, high = _USUAL.get(channel.family or channel.name, (-np.inf, np.inf))
+    low, high = channel.usual
     odd = values[((values < low) | (values > high)) & (values > 0)]
     if len(odd) == 0:
         return None
@@ -45,7 +29,7 @@ def unit_by_range(
     return " or ".join(fitting) or None
 
 
-def unit_by_model(channel: ch.Channel, values: np.ndarray, expected: np.ndarray) -> np.ndarray:
+def unit_by_model(channel: Channel, values: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """For each value, the unit in which it would be as expected, if it is far off; else empty."""
     gap, units = np.abs(values - expected), np.full(len(values), "", dtype=object)
     is_far = gap > _FAR * channel.least_deviation

@@ -10,7 +10,7 @@ MONTH = pd.Timedelta(days=30)
 FOREVER = pd.Timestamp("2200-01-01", tz="UTC")
 # An alert is stamped with its window's end, and a repaired engine takes a moment to look it.
 _GRACE = pd.Timedelta(hours=1)
-# No logged tag tells these apart, so the symptom table has one entry for both.
+# Without cylinder pressures nothing tells these apart, and the second entry names both.
 _SAME_SYMPTOMS = {"injector_dribbling": "exhaust_valve_leak"}
 
 
@@ -37,7 +37,7 @@ class Evaluation:
             "gradual_in_time": (gradual["size_when_found"] < 0.5).mean(),
             "gradual_size_when_found": _median(gradual["size_when_found"].fillna(1)),
             "alerts_per_fault": found["alerts"].mean(),
-            "right_cylinder": found["right_cylinder"].dropna().astype(float).mean(),
+            "right_component": found["right_component"].dropna().astype(float).mean(),
             "right_diagnosis": found["right_diagnosis"].dropna().astype(float).mean(),
         }
 
@@ -72,7 +72,7 @@ def evaluate(
         "is_gradual",
         "delay_hours",
         "size_when_found",
-        "right_cylinder",
+        "right_component",
         "right_diagnosis",
     ]
     judged = faults.join(pd.DataFrame(outcomes, columns=columns)).astype({"is_gradual": bool})
@@ -98,7 +98,15 @@ def _overlap(spans: pd.DataFrame, first: pd.Timestamp, last: pd.Timestamp) -> pd
 
 
 def _names(alert: pd.Series, fault: pd.Series) -> bool:
-    return _SAME_SYMPTOMS.get(fault.fault, fault.fault) in list(alert.likely_faults)[:2]
+    return bool({fault.fault, _SAME_SYMPTOMS.get(fault.fault)} & {*list(alert.likely_faults)[:2]})
+
+
+def _part(row: pd.Series) -> str:
+    """Of an alert or a fault, without case or spacing. Empty for the whole engine."""
+    cylinder = getattr(row, "cylinder", None)
+    named = getattr(row, "component", None)
+    name = named if pd.notna(named) else f"cylinder{cylinder:.0f}" if pd.notna(cylinder) else ""
+    return "".join(str(name).casefold().split())
 
 
 def _owner(alert: pd.Series, faults: pd.DataFrame) -> float:
@@ -108,7 +116,7 @@ def _owner(alert: pd.Series, faults: pd.DataFrame) -> float:
     ]
 
     def fit(fault: pd.Series) -> tuple[int, pd.Timestamp]:
-        same_unit = str(fault.cylinder) == str(alert.cylinder)
+        same_unit = _part(fault) == _part(alert)
         return same_unit + _names(alert, fault), fault.started_at
 
     return max(present.itertuples(), key=fit).Index if len(present) else np.nan
@@ -127,8 +135,8 @@ def _outcome(fault: pd.Series, alerts: pd.DataFrame, running: pd.DataFrame) -> d
         outcome["size_when_found"] = min(
             1, (first.raised_at - fault.started_at) / (fault.full_at - fault.started_at)
         )
-    if pd.notna(fault.cylinder):
-        outcome["right_cylinder"] = pd.notna(first.cylinder) and first.cylinder == fault.cylinder
+    if _part(fault):
+        outcome["right_component"] = _part(first) == _part(fault)
     if pd.notna(fault.fault):
         outcome["right_diagnosis"] = _names(first, fault)
     return outcome

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from keelwatch_udfs.engine.channels import split_cylinder
+from keelwatch_udfs.engine.profile import profile_of
 from keelwatch_udfs.evaluation.matching import ENGINE
 
 # Flags on one engine this close together count as one alert, which is generous to the papers.
@@ -20,8 +20,8 @@ def paper_alerts(
     first = lasting[~(lasting.groupby(ENGINE)["window_start"].diff() <= QUIET)]
     return first[ENGINE].assign(
         raised_at=first["window_start"] + window,
-        cylinder=pd.array(
-            [split_cylinder(channel)[0] for channel in first["channel"]], dtype="Int64"
-        ),
+        component=[
+            (own := profile_of().channel(name)) and own.component for name in first["channel"]
+        ],
         likely_faults=pd.Series([()] * len(first), index=first.index, dtype=object),
     )

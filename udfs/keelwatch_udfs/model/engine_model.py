@@ -10,10 +10,18 @@ from keelwatch_udfs.anomalies.features import Feature, feature_values
 from keelwatch_udfs.anomalies.model import AnomalyModel
 from keelwatch_udfs.forecasting.forecaster import ForecastModel
 from keelwatch_udfs.monitoring.charts import LEVEL
-from keelwatch_udfs.monitoring.monitor import Monitor
+from keelwatch_udfs.monitoring.monitor import Experience, Monitor
 from keelwatch_udfs.preparation.windows import Windows
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Bequest:
+    """What a model of any format leaves to its successor and its sisters."""
+
+    monitor: Experience
+    anomalies: AnomalyModel
 
 
 @dataclass(frozen=True)

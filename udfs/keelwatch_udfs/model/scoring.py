@@ -73,7 +73,7 @@ class Scorer:
 
         judged = np.isfinite(watched.evidence.residual[:, : len(model.monitor.signals)]).any(axis=1)
         counts = {
-            "steady": today.steady,
+            "steady": watched.steady,
             "monitored": judged,
             "unfamiliar": judged & watched.unfamiliar,
         }

@@ -6,9 +6,8 @@ import numpy as np
 
 from keelwatch_udfs.alerting.watch import Opinions
 from keelwatch_udfs.anomalies.features import Feature, paper_features
-from keelwatch_udfs.anomalies.model import fit_anomalies, is_scorable
+from keelwatch_udfs.anomalies.model import AnomalyModel, fit_anomalies, is_scorable
 from keelwatch_udfs.engine.errors import TooLittleDataError
-from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.forecasting.forecaster import select_forecaster
 from keelwatch_udfs.model.engine_model import EngineModel, anomaly_values, opinion_columns
 from keelwatch_udfs.model.options import Methods
@@ -33,13 +32,12 @@ _NO_WORSE = 1.02
 def complete_model(
     monitor: Monitor,
     windows: Windows,
-    profile: Profile,
     methods: Methods,
     seed: int,
-    earlier: EngineModel | None = None,
+    earlier: AnomalyModel | None = None,
 ) -> EngineModel:
     """Adds both papers' methods to a fitted monitor."""
-    features = paper_features(windows, profile) if methods.lscp.features == "paper" else ()
+    features = paper_features(windows) if methods.lscp.features == "paper" else ()
     features = features or tuple(
         Feature(s.name, s.label, ()) for s in monitor.signals if s.detector != "spread"
     )
@@ -50,35 +48,29 @@ def complete_model(
         values[rows], features, methods.lscp, seed, _LEAST_CLUSTERED
     )
     if earlier:
-        anomalies = anomalies.following(earlier.anomalies)
+        anomalies = anomalies.following(earlier)
     forecast = select_forecaster(windows, methods.forecaster, seed)
 
-    scores = np.full(len(windows), np.nan)
+    scores, steady = np.full(len(windows), np.nan), monitor.steady(windows)
     scores[rows] = own_scores
     predicted = forecast.forecaster.forecast(windows, forecast.targets)
-    residual = opinion_columns(windows.means(forecast.targets), predicted, scores)[1][
-        windows.steady
-    ]
+    residual = opinion_columns(windows.means(forecast.targets), predicted, scores)[1][steady]
     signals = (
         *(
-            Signal(
-                f"forecast_{c.name}",
-                f"{c.label}, against its forecast,",
-                c.unit,
-                "forecaster",
-                0,
-                c.name,
-                None,
-                c.cylinder,
+            replace(
+                Signal.of(c, "forecaster"),
+                name=f"forecast_{c.name}",
+                label=f"{c.label}, against its forecast,",
+                least_deviation=0,
             )
-            for c in profile.known(list(forecast.targets))
+            for c in windows.profile.known(forecast.targets)
         ),
         Signal("lscp_score", "The LSCP score", "", "lscp", 0),
     )
     certain = np.zeros((*residual.shape, 1))
     noise = measure_noise(
         signals,
-        windows.start[windows.steady],
+        windows.start[steady],
         residual,
         certain,
         methods.persistence_windows,
@@ -100,7 +92,6 @@ class Challenge:
 def challenge(
     incumbent: Monitor,
     windows: Windows,
-    profile: Profile,
     baseline_end: float,
     unseen_from: float,
     persistence: int,
@@ -111,11 +102,11 @@ def challenge(
         raise TooLittleDataError("too little steady running without an alert since the last model")
     cut = new[int(len(new) * (1 - _HELD_OUT_SHARE))]
     context = windows.start.searchsorted(windows.start[cut] - MEMORY_SECONDS)
-    trial = fit_trial(windows[:cut], profile, baseline_end, persistence, windows[cut:])
+    trial = fit_trial(windows[:cut], baseline_end, persistence, windows[cut:])
     rivals = replace(trial, accepted=incumbent.accepted), incumbent
     errors = [_errors(rival, windows[context:], cut - context) for rival in rivals]
     ratios = [errors[0][name] / errors[1][name] for name in errors[0].keys() & errors[1].keys()]
-    monitor = fit_monitor(windows, profile, baseline_end, persistence)
+    monitor = fit_monitor(windows, baseline_end, persistence)
     ratio = float(np.exp(np.mean(np.log(sorted(ratios))))) if ratios else np.inf
     return Challenge(replace(monitor, accepted=incumbent.accepted), ratio)
 

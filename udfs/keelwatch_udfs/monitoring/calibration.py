@@ -61,7 +61,7 @@ def measure_noise(
     freedom = count / np.maximum(2 * (correlation**2).sum(axis=0) - 1, 1)
     variance[known.sum(axis=0) < 4] = np.inf
 
-    # One engine's cylinders are alike, and together they show much more of their wander.
+    # One engine's parts are alike, and together they show much more of their wander.
     for family in {signal.family for signal in signals if signal.detector == "siblings"}:
         alike = [
             i
@@ -87,7 +87,7 @@ def _autocorrelation(series: np.ndarray) -> np.ndarray:
 
 
 def chart_floors(signals: tuple[Signal, ...]) -> np.ndarray:
-    least = np.array([[signal.least_deviation] for signal in signals])
+    least = np.array([[signal.floor] for signal in signals])
     return np.asarray(least * np.where(CHARTS[:, 0] == 0, _QUICK_FLOOR, 1))
 
 

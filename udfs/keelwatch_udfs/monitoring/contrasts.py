@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from keelwatch_udfs.engine import channels as ch
-from keelwatch_udfs.monitoring.signals import IMBALANCE, MOST_WITNESSES, Signal, mean_of
+from keelwatch_udfs.engine.channels import mean_of
+from keelwatch_udfs.monitoring.quantities import Quantities
+from keelwatch_udfs.monitoring.signals import Signal
 
-# At low boost a sensor's own error outweighs those that scale with the reading.
-_SENSOR_BOUND_BOOST_BAR = 0.7
 _JUMP_ROWS = 30
 _ODD = 1.25  # times the smallest deviation worth an alert
 
@@ -24,61 +23,50 @@ class Contrasts:
     witnesses: np.ndarray  # with a third axis; zero beyond a signal's last witness
     # Signals by witnesses: the signal that each witness also is, or -1.
     witness_signals: np.ndarray
-    blameless: np.ndarray  # of two cylinders that differ, the one that has not moved
+    blameless: np.ndarray  # of two parts that differ, the one that has not moved
     on_curve: np.ndarray
 
 
-def families_of(names: list[str]) -> dict[str, list[int]]:
-    members: dict[str, list[int]] = {}
-    for i, name in enumerate(names):
-        cylinder, family = ch.split_cylinder(name)
-        if cylinder:
-            members.setdefault(family, []).append(i)
-    return members
-
-
-def sources_of(names: list[str]) -> set[str]:
-    families = families_of(names)
-    return {*names, *map(mean_of, families), *([IMBALANCE] if ch.EXHAUST in families else [])}
+def most_witnesses(signals: tuple[Signal, ...]) -> int:
+    return max(1, *(len(signal.witnesses) for signal in signals))
 
 
 def contrast(
-    signals: tuple[Signal, ...], names: list[str], values: np.ndarray, expected: np.ndarray
+    signals: tuple[Signal, ...], quantities: Quantities, values: np.ndarray, expected: np.ndarray
 ) -> Contrasts:
+    names = quantities.names
+    columns = {name: i for i, name in enumerate(names)}
     # Column by column in memory, since that is how they are read and written.
     residuals = np.subtract(values, expected, order="F")
+    scale = {n: np.hypot(expected[:, columns[n]], low) for n, low in quantities.relative.items()}
+    for name, size in scale.items():
+        residuals[:, columns[name]] /= size
     actual = dict(zip(names, values.T, strict=True))
     residual = dict(zip(names, residuals.T, strict=True))
-    scale = {
-        name: np.hypot(expected[:, names.index(name)], _SENSOR_BOUND_BOOST_BAR)
-        for name in ch.BOOSTS
-        if name in names
-    }
-    residual |= {name: residual[name] / size for name, size in scale.items()}
+    leasts = {s.family: s.least_deviation for s in signals if s.detector == "siblings"}
     against_siblings, blameless = {}, {}
-    for family, members in families_of(names).items():
-        own = residuals[:, members]
-        least = max(
-            (s.least_deviation for s in signals if s.cylinder and s.family == family), default=0
-        )
+    for family, members in quantities.families.items():
+        own, mean = residuals[:, [columns[name] for name in members]], mean_of(family)
+        least = leasts.get(family)
         sound = _without_odd_ones(own, least) if least and len(members) > 3 else own
-        centre = residual[mean_of(family)] = _median(sound)
-        actual[mean_of(family)] = expected[:, members].mean(axis=1) + centre
-        if family == ch.EXHAUST:
-            residual[IMBALANCE] = np.nan_to_num(own - centre[:, None]).mean(axis=1)
-        for k, i in enumerate(members):
+        centre = residual[mean] = _median(sound)
+        usual = expected[:, [columns[name] for name in members]].mean(axis=1)
+        if members[0] in scale:
+            scale[mean] = np.hypot(usual, quantities.relative[members[0]])
+        actual[mean] = usual + centre * scale.get(mean, 1.0)
+        for name in (name for name, of in quantities.imbalances.items() if of == family):
+            residual[name] = np.nan_to_num(own - centre[:, None]).mean(axis=1)
+        for k, name in enumerate(members if len(members) > 1 else ()):
             others = np.delete(sound, k, axis=1)
             # Among three, the median of two others would follow a faulty one halfway.
-            against_siblings[names[i]] = own[:, k] - (
-                centre if len(members) == 3 else _median(others)
-            )
+            against_siblings[name] = own[:, k] - (centre if len(members) == 3 else _median(others))
             if len(members) == 2:
-                blameless[names[i]] = _is_bystander(own[:, k], others[:, 0])
+                blameless[name] = _is_bystander(own[:, k], others[:, 0])
 
-    rows = len(values)
-    witnesses = np.zeros((len(signals), MOST_WITNESSES, rows)).transpose(2, 0, 1)
+    rows, most = len(values), most_witnesses(signals)
+    witnesses = np.zeros((len(signals), most, rows)).transpose(2, 0, 1)
     places = {signal.name: s for s, signal in enumerate(signals)}
-    witness_signals = np.full((len(signals), MOST_WITNESSES), -1)
+    witness_signals = np.full((len(signals), most), -1)
     for s, signal in enumerate(signals):
         for w, witness in enumerate(signal.witnesses):
             witnesses[:, s, w] = residual[witness.source]

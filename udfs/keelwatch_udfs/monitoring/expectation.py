@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keelwatch_udfs.engine.channels import BOOSTS
 from keelwatch_udfs.engine.storage import Array
-from keelwatch_udfs.monitoring.contrasts import Contrasts, contrast
+from keelwatch_udfs.monitoring.contrasts import Contrasts, contrast, most_witnesses
 from keelwatch_udfs.monitoring.load_curves import FOLDS, HeldOut, LoadCurves, fit_curves
 from keelwatch_udfs.monitoring.operating_point import BUMP_WIDTH, OperatingPoint
-from keelwatch_udfs.monitoring.signals import IMBALANCE, MOST_WITNESSES, Signal
+from keelwatch_udfs.monitoring.quantities import Quantities
+from keelwatch_udfs.monitoring.signals import Signal
 from keelwatch_udfs.preparation.windows import Windows
 
 # The share of a sensor's change with load by which its curve may be off at an unseen load.
@@ -17,6 +17,8 @@ _CURVE_ERROR = 0.12
 # Wander gets mistaken for an effect of load, and extrapolation magnifies the mistake.
 _WANDER_IN_CURVE = 5.0
 _PER_LOG_LOAD_OUTSIDE = 0.6
+# Before any start has been seen, a warm-up may be off by this many curve errors.
+_WARMING_GUESS, _GUESS_WORTH_STARTS, _SECONDS_PER_START = 1.5, 1.0, 900.0
 
 
 @dataclass
@@ -53,33 +55,34 @@ class Expectation:
     curves: LoadCurves
     slopes: Slopes
     curve_error: Array  # by signal, at a novelty of one
+    warming_error: Array  # by signal, just after a start
     usual_log_loads: tuple[float, float]
 
     def deviations(
-        self, signals: tuple[Signal, ...], names: list[str], windows: Windows, values: np.ndarray
+        self,
+        signals: tuple[Signal, ...],
+        quantities: Quantities,
+        windows: Windows,
+        values: np.ndarray,
     ) -> Deviations:
         features = self.point.features(windows)
-        contrasts = contrast(signals, names, values, self.curves.expected(features))
+        contrasts = contrast(signals, quantities, values, self.curves.expected(features))
         log_load = self.point.log_load(windows)
         novelty = _novelty(self.curves.novelty(features), log_load, self.usual_log_loads)
-        return _deviations(
-            contrasts, self.slopes, self.curve_error, novelty, log_load, self.point.warming(windows)
-        )
+        return _deviations(self, contrasts, novelty, log_load, self.point.warming(windows))
 
     def unseen_deviations(
         self,
         signals: tuple[Signal, ...],
-        names: list[str],
+        quantities: Quantities,
         windows: Windows,
         values: np.ndarray,
         held_out: HeldOut,
     ) -> Deviations:
         """Those of the training windows under blocked cross-validation, for calibration."""
-        contrasts = contrast(signals, names, values, held_out.expected)
+        contrasts = contrast(signals, quantities, values, held_out.expected)
         log_load, warming = self.point.log_load(windows), self.point.warming(windows)
-        return _deviations(
-            contrasts, self.slopes, self.curve_error, held_out.novelty, log_load, warming
-        )
+        return _deviations(self, contrasts, held_out.novelty, log_load, warming)
 
 
 def _novelty(of_curves: np.ndarray, log_load: np.ndarray, usual: tuple[float, float]) -> np.ndarray:
@@ -90,16 +93,15 @@ def _novelty(of_curves: np.ndarray, log_load: np.ndarray, usual: tuple[float, fl
 
 
 def _deviations(
+    expectation: Expectation,
     contrasts: Contrasts,
-    slopes: Slopes,
-    curve_error: np.ndarray,
     novelty: np.ndarray,
     log_load: np.ndarray,
     warming: np.ndarray,
 ) -> Deviations:
-    absent = np.isnan(contrasts.witnesses)
+    slopes, absent = expectation.slopes, np.isnan(contrasts.witnesses)
     witnesses = np.where(absent, 0.0, contrasts.witnesses)
-    off_curve = novelty[:, None] * curve_error
+    off_curve = novelty[:, None] * expectation.curve_error
     # A missing witness is guessed from its own witnesses, and its curve's error no longer cancels.
     signal, place, row = np.nonzero(absent.transpose(1, 2, 0))
     own, slope = contrasts.witness_signals[signal, place], slopes.mean[signal, place]
@@ -111,9 +113,9 @@ def _deviations(
 
     residual = contrasts.deviation - slopes.explained(witnesses)
     phase = log_load[:, None] / BUMP_WIDTH
-    doubt = np.empty((*residual.shape, 3 + MOST_WITNESSES))
+    doubt = np.empty((*residual.shape, 3 + witnesses.shape[2]))
     doubt[:, :, 0], doubt[:, :, 1] = off_curve * np.cos(phase), off_curve * np.sin(phase)
-    doubt[:, :, 2] = np.sqrt(unwitnessed + (1.5 * warming[:, None] * curve_error) ** 2)
+    doubt[:, :, 2] = np.sqrt(unwitnessed + (warming[:, None] * expectation.warming_error) ** 2)
     np.matmul(witnesses.swapaxes(0, 1), slopes.doubt, out=doubt[:, :, 3:].swapaxes(0, 1))
     return Deviations(
         contrasts.actual,
@@ -128,36 +130,50 @@ def _deviations(
 
 def fit_expectation(
     signals: tuple[Signal, ...],
-    names: list[str],
+    quantities: Quantities,
     point: OperatingPoint,
     features: np.ndarray,
-    log_load: np.ndarray,
+    windows: Windows,
     values: np.ndarray,
     in_baseline: np.ndarray,
     block: int,
 ) -> tuple[Expectation, HeldOut]:
     """From rows in time order, `block` of which are about one independent observation."""
-    # Boost bends upward with load, and only its root can be extended to slow steaming.
-    is_boost = np.isin(names, BOOSTS)
-    curves, held_out = fit_curves(features, values, in_baseline, block, is_boost)
-    fitted = curves.expected(features)
-    seen = contrast(signals, names, values, fitted)
-    slopes = _fit_slopes(signals, seen, in_baseline, block)
+    # Of a sensor that bends upward with load, only the root can be extended to slow steaming.
+    is_rooted = np.isin(quantities.names, quantities.rooted)
+    curves, held_out = fit_curves(features, values, in_baseline, block, is_rooted)
+    fitted, log_load = curves.expected(features), point.log_load(windows)
+    seen = contrast(signals, quantities, values, fitted)
+    slopes = _fit_slopes(signals, quantities, seen, in_baseline, block)
     left = (seen.deviation - slopes.explained(seen.witnesses))[in_baseline]
     blocks = np.ma.masked_invalid(left[: len(left) // block * block]).reshape(
         -1, block, len(signals)
     )
     wander = blocks.mean(axis=1).std(axis=0).filled(0.0)
     error = np.hypot(
-        _curve_error(signals, names, fitted, log_load, slopes), _WANDER_IN_CURVE * wander
+        _curve_error(signals, quantities, fitted, log_load, slopes), _WANDER_IN_CURVE * wander
     )
     lowest, highest = np.quantile(log_load, [0.04, 0.96]).tolist()
-    return Expectation(point, curves, slopes, error, (lowest, highest)), held_out
+    unseen = contrast(signals, quantities, values, held_out.expected)
+    missed = unseen.deviation - slopes.explained(unseen.witnesses)
+    warming = _warming_error(missed, point.warming(windows), windows.seconds, error)
+    return Expectation(point, curves, slopes, error, warming, (lowest, highest)), held_out
+
+
+def _warming_error(
+    missed: np.ndarray, warming: np.ndarray, seconds: float, curve_error: np.ndarray
+) -> np.ndarray:
+    """How far off the curves are after a start: a guess at first, then what the starts showed."""
+    weight = np.isfinite(missed) * (warming**2 * seconds / _SECONDS_PER_START)[:, None]
+    squares = np.nansum(weight * missed**2, axis=0)
+    guess = _GUESS_WORTH_STARTS * (_WARMING_GUESS * curve_error) ** 2
+    seen = (weight * warming[:, None] ** 2).sum(axis=0)
+    return np.asarray(np.sqrt((squares + guess) / (seen + _GUESS_WORTH_STARTS)))
 
 
 def _curve_error(
     signals: tuple[Signal, ...],
-    names: list[str],
+    quantities: Quantities,
     fitted: np.ndarray,
     log_load: np.ndarray,
     slopes: Slopes,
@@ -167,17 +183,21 @@ def _curve_error(
         centred @ (fitted - fitted.mean(axis=0)) / (centred @ centred + 1e-3 * len(fitted))
     )
     usual = fitted.mean(axis=0, keepdims=True)
-    steepness = contrast(signals, names, usual + per_log_load, usual)
+    steepness = contrast(signals, quantities, usual + per_log_load, usual)
     net = steepness.deviation - slopes.explained(steepness.witnesses)
     least = np.array([signal.least_deviation for signal in signals])
     return np.asarray(_CURVE_ERROR * np.abs(np.nan_to_num(net[0])) + 0.7 * least)
 
 
 def _fit_slopes(
-    signals: tuple[Signal, ...], contrasts: Contrasts, in_baseline: np.ndarray, block: int
+    signals: tuple[Signal, ...],
+    quantities: Quantities,
+    contrasts: Contrasts,
+    in_baseline: np.ndarray,
+    block: int,
 ) -> Slopes:
-    shape = (len(signals), MOST_WITNESSES)
-    slopes = Slopes(np.zeros(shape), np.zeros((*shape, MOST_WITNESSES)), np.zeros(shape))
+    shape = (len(signals), most_witnesses(signals))
+    slopes = Slopes(np.zeros(shape), np.zeros((*shape, shape[1])), np.zeros(shape))
     # Later periods get their own level, so that a drift cannot pass for a witness's effect.
     period = np.where(
         in_baseline, 0, 1 + np.arange(len(in_baseline)) // max(1, in_baseline.sum() // 2)
@@ -191,7 +211,7 @@ def _fit_slopes(
         doubt = np.array([witness.doubt for witness in signal.witnesses])
         data = np.vstack([contrasts.witnesses[:, s, :count].T, contrasts.deviation[:, s]])
         # A healthy engine's imbalance is only sensor wander, and says nothing about a fault's.
-        data[[i for i, w in enumerate(signal.witnesses) if w.source == IMBALANCE]] = 0
+        data[[i for i, w in enumerate(signal.witnesses) if w.source in quantities.imbalances]] = 0
         mean, covariance = _posterior(_block_means(data, cuts, block), prior, doubt)
         slopes.mean[s, :count] = mean
         slopes.doubt[s, :count, :count] = np.linalg.cholesky(covariance)

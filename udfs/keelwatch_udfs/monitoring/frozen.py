@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numba import njit
 
-from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.preparation.windows import Windows
 
 
 @dataclass(frozen=True)
 class Stillness:
-    """By channel: its last value, and for how many windows under way and since when it has held."""
+    """By channel: its last value, and for how many working windows and since when it has held."""
 
     spells: dict[str, tuple[float, float, float]] = field(default_factory=dict)
 
@@ -21,7 +20,7 @@ class Stillness:
         mean, std = (np.ascontiguousarray(m) for m in (windows.means(names), windows.stds(names)))
         times = windows.start.astype(np.float64)
         state = np.array([self.spells.get(name, (np.nan, 0.0, 0.0)) for name in names]).T.copy()
-        spells = _still(times, windows.under_way.copy(), mean, std, *state)
+        spells = _still(times, windows.working.copy(), mean, std, *state)
         self.spells.update(zip(names, map(tuple, state.T.tolist()), strict=True))
         return spells
 
@@ -29,7 +28,7 @@ class Stillness:
 @njit(cache=True)
 def _still(
     times: np.ndarray,
-    under_way: np.ndarray,
+    working: np.ndarray,
     mean: np.ndarray,
     std: np.ndarray,
     value: np.ndarray,
@@ -40,7 +39,7 @@ def _still(
     for i in range(len(times)):
         for c in range(mean.shape[1]):
             if mean[i, c] == value[c] and std[i, c] == 0:
-                count[c] += under_way[i]
+                count[c] += working[i]
             elif not np.isnan(mean[i, c]):
                 value[c], count[c], since[c] = mean[i, c], 0, times[i]
             lengths[i, c], starts[i, c] = count[c], since[c]
@@ -55,10 +54,8 @@ class FrozenCheck:
 
     @classmethod
     def fit(cls, windows: Windows, persistence: int) -> FrozenCheck:
-        names = tuple(
-            c.name for c in windows.logged(windows.under_way) if c.name not in ch.MAY_REST
-        )
-        lengths = Stillness().advance(windows, names)[0][windows.under_way]
+        names = tuple(c.name for c in windows.logged(windows.working) if not c.may_rest)
+        lengths = Stillness().advance(windows, names)[0][windows.working]
         longest, resting = lengths.max(axis=0), (lengths > 0).mean(axis=0)
         # A coarse sensor on a regulated value rests for spells whose lengths have a long tail.
         patience = np.where(resting > 0.5, 10, np.where(resting > 0.1, 5, 3))

@@ -6,130 +6,155 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from keelwatch_udfs.engine.errors import TooLittleDataError
-from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.monitoring.calibration import Noise, measure_noise
 from keelwatch_udfs.monitoring.charts import IS_LEVEL
-from keelwatch_udfs.monitoring.contrasts import contrast, sources_of
+from keelwatch_udfs.monitoring.contrasts import contrast
 from keelwatch_udfs.monitoring.expectation import Deviations, Expectation, fit_expectation
 from keelwatch_udfs.monitoring.floors import with_floors
 from keelwatch_udfs.monitoring.frozen import FrozenCheck
 from keelwatch_udfs.monitoring.load_curves import HeldOut
 from keelwatch_udfs.monitoring.operating_point import OperatingPoint, input_choices
 from keelwatch_udfs.monitoring.quantities import Quantities
-from keelwatch_udfs.monitoring.signals import (
-    Signal,
-    define_signals,
-)
+from keelwatch_udfs.monitoring.signals import Signal, define_signals
 from keelwatch_udfs.preparation.windows import Windows
 
 LEAST_TRAINING_WINDOWS = 60
 _PERSISTENCES_PER_BLOCK = 4
+_LEAST_MODE_BASELINES = 4  # times the least training windows
+_LEAST_STEADY_SHARE = 0.9  # of those, since the least calm are left out
 
 
 @dataclass(frozen=True)
-class Monitor:
-    quantities: Quantities
+class Experience:
     signals: tuple[Signal, ...]
-    expectations: tuple[Expectation, ...]  # by set of inputs, best first
-    noises: tuple[Noise, ...]  # one for each of them
-    frozen: FrozenCheck
+    noises: tuple[Noise, ...]  # one for each expectation
     # Lasting deviations that a person has dismissed, by signal: the new normal.
     accepted: dict[str, float]
 
+
+@dataclass(frozen=True)
+class Monitor(Experience):
+    quantities: Quantities
+    expectations: tuple[Expectation, ...]  # by mode and set of inputs, commonest and best first
+    frozen: FrozenCheck
+
+    def steady(self, windows: Windows) -> np.ndarray:
+        """By the best measure of load that each window has."""
+        steady, decided = windows.steady.copy(), np.zeros(len(windows), dtype=bool)
+        for point in (expectation.point for expectation in self.expectations):
+            if (steady & ~decided).any():
+                steady &= decided | ~point.is_unsteady(windows)
+                decided |= (windows.mode == point.mode) & np.isfinite(point.log_load(windows))
+        return steady
+
     def deviations(self, windows: Windows) -> tuple[Deviations, np.ndarray]:
         """Each steady window under the best inputs that it has, and which set that was."""
-        values, names = self.quantities.values(windows), self.quantities.names
-        best = self.expectations[0].deviations(self.signals, names, windows, values)
+        values, steady = self.quantities.values(windows), self.steady(windows)
+        best = self.expectations[0].deviations(self.signals, self.quantities, windows, values)
         chosen = np.zeros(len(windows), dtype=int)
         for number, expectation in enumerate(self.expectations[1:], start=1):
-            lacking = windows.steady & np.isnan(best.novelty)
+            lacking = steady & np.isnan(best.novelty) & (windows.mode == expectation.point.mode)
             if lacking.any():
-                other = expectation.deviations(self.signals, names, windows, values)
+                other = expectation.deviations(self.signals, self.quantities, windows, values)
                 chosen[lacking] = number
                 for field in fields(best):
                     getattr(best, field.name)[lacking] = getattr(other, field.name)[lacking]
         best.residual -= [self.accepted.get(signal.name, 0.0) for signal in self.signals]
-        best.residual[~windows.steady] = np.nan
+        best.residual[~steady] = np.nan
         return best, chosen
+
+    @property
+    def usual(self) -> np.ndarray:
+        """Each quantity at the usual load."""
+        curves = self.expectations[0].curves
+        return np.asarray(np.nan_to_num(curves.expected(curves.origin)))
 
     def response(self, shifts: np.ndarray) -> np.ndarray:
         """How the signals move when the quantities shift by each row, at the usual load."""
-        best = self.expectations[0]
-        usual = np.broadcast_to(
-            np.nan_to_num(best.curves.expected(best.curves.origin)), shifts.shape
-        )
-        moved = contrast(self.signals, self.quantities.names, usual + shifts, usual)
-        return np.nan_to_num(moved.deviation - best.slopes.explained(moved.witnesses))
+        usual = np.broadcast_to(self.usual, shifts.shape)
+        moved = contrast(self.signals, self.quantities, usual + shifts, usual)
+        explained = self.expectations[0].slopes.explained(moved.witnesses)
+        return np.nan_to_num(moved.deviation - explained)
 
 
-def fit_monitor(
-    windows: Windows, profile: Profile, baseline_end: float, persistence: int
-) -> Monitor:
-    history = _History(windows, profile, baseline_end, persistence)
-    expectations, noises = [], []
-    for expectation, rows, held_out in history.expectations():
-        expectations.append(expectation)
-        noises.append(history.noise(expectation, rows, held_out))
-    return history.monitor(expectations, noises)
+def fit_monitor(windows: Windows, baseline_end: float, persistence: int) -> Monitor:
+    history = _History(windows, baseline_end, persistence)
+    fits = list(history.fits())
+    return history.monitor(fits, [history.noise(fit) for fit in fits])
 
 
-def fit_trial(
-    windows: Windows, profile: Profile, baseline_end: float, persistence: int, judged: Windows
-) -> Monitor:
+def fit_trial(windows: Windows, baseline_end: float, persistence: int, judged: Windows) -> Monitor:
     """Gives the residuals of `judged` as `fit_monitor` would, but has no noise to set limits by."""
-    history = _History(windows, profile, baseline_end, persistence)
-    expectations, lacking = [], judged.steady
-    for expectation, _, _ in history.expectations():
-        expectations.append(expectation)
-        lacking = lacking & ~np.isfinite(expectation.point.features(judged)).all(axis=1)
+    history = _History(windows, baseline_end, persistence)
+    fits, lacking = [], judged.steady
+    for fit in history.fits():
+        fits.append(fit)
+        lacking = lacking & ~np.isfinite(fit.expectation.point.features(judged)).all(axis=1)
         if not lacking.any():
             break
-    return history.monitor(expectations, [])
+    return history.monitor(fits, [])
+
+
+@dataclass(frozen=True)
+class _Fit:
+    expectation: Expectation
+    rows: np.ndarray  # the windows that it was fitted on
+    in_baseline: np.ndarray  # by window
+    held_out: HeldOut
 
 
 class _History:
     """The windows that a monitor learns from, and the steps of learning."""
 
-    def __init__(
-        self, windows: Windows, profile: Profile, baseline_end: float, persistence: int
-    ) -> None:
+    def __init__(self, windows: Windows, baseline_end: float, persistence: int) -> None:
         self._windows, self._persistence = windows, persistence
-        self._settling = profile.settling.total_seconds()
         self._in_baseline = windows.start < baseline_end
-        self._baseline = baseline = windows[self._in_baseline]
+        baseline = windows[self._in_baseline]
         if baseline.steady.sum() < LEAST_TRAINING_WINDOWS:
             raise TooLittleDataError(f"fewer than {LEAST_TRAINING_WINDOWS} steady windows")
-        self._quantities = Quantities.fit(baseline)
-        self._names, self._values = self._quantities.names, self._quantities.values(windows)
-        channels = baseline.logged(baseline.steady)
-        self._signals = tuple(define_signals(channels, sources_of(self._names), profile))
+        self._quantities = quantities = Quantities.fit(baseline)
+        self._values = quantities.values(windows)
+        self._signals = tuple(define_signals(list(windows.channels), quantities, windows.profile))
         if not self._signals:
             raise TooLittleDataError("no channel to monitor; map the engine's tags in the config")
 
-    def expectations(self) -> Iterator[tuple[Expectation, np.ndarray, HeldOut]]:
-        """One for each set of inputs, best first, with the rows that it was fitted on."""
-        for load_source, others in input_choices(self._baseline):
-            point = OperatingPoint.fit(self._baseline, load_source, others, self._settling)
-            features = point.features(self._windows)
-            rows = self._windows.steady & np.isfinite(features).all(axis=1)
-            if (rows & self._in_baseline).sum() < LEAST_TRAINING_WINDOWS:
-                continue
-            expectation, held_out = fit_expectation(
-                self._signals,
-                self._names,
-                point,
-                features[rows],
-                point.log_load(self._windows)[rows],
-                self._values[rows],
-                self._in_baseline[rows],
-                _PERSISTENCES_PER_BLOCK * self._persistence,
-            )
-            yield expectation, rows, held_out
+    def _modes(self) -> Iterator[tuple[float, Windows, np.ndarray]]:
+        """Each mode, the commonest first, with the windows steady only in it, and its baseline."""
+        windows = self._windows
+        modes, counts = np.unique(windows.mode[windows.steady], return_counts=True)
+        for mode in modes[np.argsort(-counts, kind="stable")].tolist():
+            own = replace(windows, steady=windows.steady & (windows.mode == mode))
+            # A mode that came later, or was rare, has its first hours as its baseline.
+            first_hours = np.cumsum(own.steady) <= _LEAST_MODE_BASELINES * LEAST_TRAINING_WINDOWS
+            yield mode, own, self._in_baseline | (first_hours & (len(modes) > 1))
 
-    def noise(self, expectation: Expectation, rows: np.ndarray, held_out: HeldOut) -> Noise:
-        windows, in_baseline = self._windows[rows], self._in_baseline[rows]
-        unseen = expectation.unseen_deviations(
-            self._signals, self._names, windows, self._values[rows], held_out
+    def fits(self) -> Iterator[_Fit]:
+        """One for each mode and set of inputs."""
+        for mode, windows, in_baseline in self._modes():
+            if (baseline := windows[in_baseline]).steady.sum() < LEAST_TRAINING_WINDOWS:
+                continue
+            for source, others in input_choices(baseline):
+                point = OperatingPoint.fit(baseline, mode, source, others)
+                features = point.features(windows)
+                rows = windows.steady & ~point.is_unsteady(windows)
+                rows &= np.isfinite(features).all(axis=1)
+                if (rows & in_baseline).sum() >= _LEAST_STEADY_SHARE * LEAST_TRAINING_WINDOWS:
+                    expectation, held_out = fit_expectation(
+                        self._signals,
+                        self._quantities,
+                        point,
+                        features[rows],
+                        windows[rows],
+                        self._values[rows],
+                        in_baseline[rows],
+                        _PERSISTENCES_PER_BLOCK * self._persistence,
+                    )
+                    yield _Fit(expectation, rows, in_baseline, held_out)
+
+    def noise(self, fit: _Fit) -> Noise:
+        windows, in_baseline = self._windows[fit.rows], fit.in_baseline[fit.rows]
+        unseen = fit.expectation.unseen_deviations(
+            self._signals, self._quantities, windows, self._values[fit.rows], fit.held_out
         )
         residual = _undrifted(unseen.residual, in_baseline)
         noise = measure_noise(
@@ -139,15 +164,17 @@ class _History:
         noise.freedom[:, IS_LEVEL] *= in_baseline.mean()
         return noise
 
-    def monitor(self, expectations: list[Expectation], noises: list[Noise]) -> Monitor:
-        if not expectations:
+    def monitor(self, fits: list[_Fit], noises: list[Noise]) -> Monitor:
+        if not fits:
             raise TooLittleDataError("the load is logged in too few steady windows")
-        windows, values = self._windows, self._values
+        best, quantities = fits[0], self._quantities
+        windows = replace(self._windows, steady=best.rows)
         signals = with_floors(
-            self._signals, self._names, expectations[0], windows, values, self._in_baseline
+            self._signals, quantities, best.expectation, windows, self._values, best.in_baseline
         )
+        expectations = tuple(fit.expectation for fit in fits)
         frozen = FrozenCheck.fit(windows, self._persistence)
-        return Monitor(self._quantities, signals, tuple(expectations), tuple(noises), frozen, {})
+        return Monitor(signals, tuple(noises), {}, quantities, expectations, frozen)
 
 
 def _undrifted(residual: np.ndarray, in_baseline: np.ndarray) -> np.ndarray:
@@ -165,7 +192,7 @@ def _undrifted(residual: np.ndarray, in_baseline: np.ndarray) -> np.ndarray:
     return steadied
 
 
-def with_sisters(monitor: Monitor, sisters: list[Monitor]) -> Monitor:
+def with_sisters(monitor: Monitor, sisters: list[Experience]) -> Monitor:
     """A few days show an engine's own levels, but not how it wanders. Its sisters know that."""
 
     def kind(signal: Signal) -> tuple[str, str]:

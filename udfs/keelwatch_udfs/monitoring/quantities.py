@@ -1,48 +1,88 @@
-"""The quantities that get a load curve: sensors, their spreads, and the likely climate."""
+"""The quantities that get a load curve: sensors, their spreads, and what is derived from them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from keelwatch_udfs.engine import channels as ch
-from keelwatch_udfs.monitoring.signals import CLIMATE, GAS_OIL, SEASON, has_spread_signal, spread_of
+from keelwatch_udfs.engine.channels import Channel, mean_of, spread_of
+from keelwatch_udfs.engine.declaration import Derived
 from keelwatch_udfs.preparation.windows import Windows
 
 _STEPS_IN_SPREAD = 6
+_PUMPED_SPREAD_RATIO = 2.0
 
 
 @dataclass(frozen=True)
 class Quantities:
     sensors: tuple[str, ...]
+    families: dict[str, list[str]]  # the sensors that are alike on each part
     # By channel: a floor under its spread, and whether windows hold enough samples to have one.
     spreads: dict[str, tuple[float, bool]]
-    has_climate: bool
+    derived: dict[str, Derived]
+    imbalances: dict[str, str]  # by name, the family whose mean its odd members pull
+    relative: dict[str, float]  # judged as a share of their reading, or of this if that is small
+    rooted: tuple[str, ...]
 
     @classmethod
     def fit(cls, windows: Windows) -> Quantities:
-        sensors = [c for c in windows.logged(windows.steady) if c.role != "operational"]
+        logged = windows.logged(windows.steady)
+        sensors = [c for c in logged if c.role != "operational" or _is_checked(c, windows, logged)]
+        families: dict[str, list[str]] = {}
+        for channel in sensors:
+            if channel.family:
+                families.setdefault(channel.family, []).append(channel.name)
         spreads = {}
-        for name in (c.name for c in sensors if has_spread_signal(c)):
+        for name in (c.name for c in sensors if least_spread_ratio(c)):
             within = bool(np.nanmean(windows.stds([name])[windows.steady] > 0) > 0.5)
             spread = _spread(windows, name, within)[windows.steady]
             if (spread > 0).any():
                 spreads[name] = (0.3 * float(np.median(spread[spread > 0])), within)
-        has_climate = np.isfinite(windows.column(ch.LATITUDE)[windows.steady]).mean() > 0.5
-        return cls(tuple(c.name for c in sensors), spreads, bool(has_climate))
+        derived, imbalances = {}, dict[str, str]()
+        for name, own in windows.profile.declared.derived.items():
+            if own.formula == "imbalance":
+                imbalances |= {name: own.of} if own.of in families else {}
+            elif np.isfinite(windows.column(own.of)[windows.steady]).mean() > 0.5:
+                derived[name] = own
+        return cls(
+            tuple(c.name for c in sensors),
+            families,
+            spreads,
+            derived,
+            imbalances,
+            {c.name: c.relative for c in sensors if c.relative},
+            tuple(c.name for c in sensors if c.bends_upward),
+        )
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
-        derived = [CLIMATE, SEASON] * self.has_climate + [GAS_OIL] * (ch.FUEL_TEMP in self.sensors)
-        return [*self.sensors, *map(spread_of, self.spreads), *derived]
+        return [*self.sensors, *map(spread_of, self.spreads), *self.derived]
+
+    def level_of(self, kind: str) -> str | None:
+        """What stands for a declared name here: a sensor, a family's mean, or nothing."""
+        if members := self.families.get(kind):
+            return mean_of(kind) if len(members) > 1 else members[0]
+        return kind if kind in self.names or kind in self.imbalances else None
 
     def values(self, windows: Windows) -> np.ndarray:
         spreads = [
             np.log(np.hypot(_spread(windows, name, within), floor))
             for name, (floor, within) in self.spreads.items()
         ]
-        climate = _climate(windows) if self.has_climate else []
-        grade = [_gas_oil_share(windows)] if ch.FUEL_TEMP in self.sensors else []
-        return np.column_stack([windows.means(self.sensors), *spreads, *climate, *grade])
+        derived = [_worked_out(own, windows) for own in self.derived.values()]
+        return np.column_stack([windows.means(self.sensors), *spreads, *derived])
+
+
+def least_spread_ratio(channel: Channel) -> float | None:
+    """A pressure is taken to come from a pump, which may start to pulsate."""
+    is_pumped = channel.unit == "bar" and not (channel.family or channel.repeats)
+    return channel.least_spread_ratio or (_PUMPED_SPREAD_RATIO if is_pumped else None)
+
+
+def _is_checked(channel: Channel, windows: Windows, logged: list[Channel]) -> bool:
+    """A measure of load can itself be watched against one that is taken at the shaft."""
+    load = windows.profile.operation.load
+    return channel.least_deviation > 0 and any(c.friction and c.name in load for c in logged)
 
 
 def _spread(windows: Windows, channel: str, within: bool) -> np.ndarray:
@@ -58,14 +98,12 @@ def _spread(windows: Windows, channel: str, within: bool) -> np.ndarray:
     return np.where(np.isnan(recent[:, -1]), np.nan, recent[:, :-2].mean(axis=1))
 
 
-def _climate(windows: Windows) -> list[np.ndarray]:
-    """The likely air temperature at sea, and the season's part in it."""
-    latitude = np.clip(windows.column(ch.LATITUDE), -65, 65)
-    northern_summer = np.cos(2 * np.pi * (windows.start / 86_400 - 210) / 365.25)
-    season = 0.13 * latitude * northern_summer
-    return [28 - 0.0068 * latitude**2 + season, season]
-
-
-def _gas_oil_share(windows: Windows) -> np.ndarray:
-    """Flat within a grade, whose few degrees of heater wander say nothing about a changeover."""
-    return np.interp(windows.column(ch.FUEL_TEMP), (50, 115), (1, 0))
+def _worked_out(derived: Derived, windows: Windows) -> np.ndarray:
+    values = windows.column(derived.of)
+    if derived.formula == "ramp":
+        first, last = derived.between
+        return np.asarray(np.clip((values - first) / (last - first), 0, 1))
+    # The likely air temperature at sea, and the season's part in it.
+    latitude = np.clip(values, -65, 65)
+    season = 0.13 * latitude * np.cos(2 * np.pi * (windows.start / 86_400 - 210) / 365.25)
+    return np.asarray(season if derived.formula == "season" else 28 - 0.0068 * latitude**2 + season)

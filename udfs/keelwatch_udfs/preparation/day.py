@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.preparation import voyage
 from keelwatch_udfs.preparation.quality import day_quality, is_valid
+from keelwatch_udfs.preparation.states import UNDER_WAY, Activity
 from keelwatch_udfs.preparation.statistics import window_statistics
 
 Columns = dict[str, np.ndarray]
@@ -66,11 +68,13 @@ def prepare_day(
         if len(at) == 0 or (at[-1] < midnight and hold is None):
             continue
         valid = is_valid(values, channel, profile)
-        statistics[channel.name] = _statistics(channel, at, values, valid, grid, hold)
+        circular = channel.name == profile.operation.longitude
+        statistics[channel.name] = _statistics(at, values, valid, grid, hold, circular)
         today = slice(np.searchsorted(at, midnight), None)
         samples[channel.name] = at[today], values[today], valid[today]
 
-    speed = statistics[ch.SPEED][0] if ch.SPEED in statistics else np.full(grid[2], np.nan)
+    ground_speed = statistics.get(profile.operation.ground_speed or "")
+    speed = np.full(grid[2], np.nan) if ground_speed is None else ground_speed[0]
     acceleration = voyage.acceleration(speed, window)[lead:]
     statistics = {name: rows[:, lead:] for name, rows in statistics.items()}
     starts = midnight + width * np.arange(_DAY // window)
@@ -78,35 +82,51 @@ def prepare_day(
     if not kept.any():
         return None
 
-    means = {name: rows[0] for name, rows in statistics.items()}
-    states, segment = voyage.voyage_states(means, len(starts), profile, window)
+    columns = {
+        ch.statistic_column(name, statistic): row
+        for name, rows in statistics.items()
+        for statistic, row in zip(ch.STATISTICS, rows, strict=True)
+    }
+    segment = voyage.speed_segments(speed[lead:], profile.declared.segment_width, window)
+    states = Activity(profile, columns, list(statistics), len(starts)).states(segment)
     windows = {
         "window_start": starts[kept].astype("datetime64[us]"),
         "state": states[kept],
-        "unstable": np.abs(acceleration[kept]) > profile.unstable_over_kn_per_min,
+        "unstable": np.abs(acceleration[kept]) > profile.declared.unstable_over_kn_per_min,
         "acceleration_kn_per_min": acceleration[kept],
         "coverage": np.mean([rows[4, kept] for rows in statistics.values()], axis=0),
     }
     segments = _segments(windows, segment[kept], speed[lead:][kept], window)
-    for name, rows in statistics.items():
-        columns = (ch.statistic_column(name, statistic) for statistic in ch.STATISTICS)
-        windows.update(zip(columns, rows.compress(kept, axis=1), strict=True))
-    under_way = kept & (states == voyage.UNDER_WAY)
+    windows |= {name: row[kept] for name, row in columns.items()}
+    under_way = kept & (states == UNDER_WAY)
     quality = day_quality(
         statistics, samples, starts[under_way], under_way, channels, profile, announced or {}
     )
     return PreparedDay(windows, segments, quality)
 
 
+def restated(frame: pd.DataFrame, profile: Profile, window: timedelta) -> pd.DataFrame:
+    """Rows of `silver/windows`, with the states that this profile would have given them."""
+    names, states = ch.channels_of(list(frame.columns)), []
+    for midnight, rows in frame.groupby(frame["window_start"].dt.floor("D")):
+        places, count = ((rows["window_start"] - midnight) // window).to_numpy(), _DAY // window
+        whole = rows.select_dtypes("number").set_axis(places).reindex(range(count))
+        columns = dict(zip(whole.columns, whole.to_numpy(dtype=float).T, strict=True))
+        activity = Activity(profile, columns, names, count)
+        speed = activity.of(profile.operation.ground_speed)
+        segment = voyage.speed_segments(speed, profile.declared.segment_width, window)
+        states.append(activity.states(segment)[places])
+    return frame.assign(state=np.concatenate(states)) if states else frame
+
+
 def _statistics(
-    channel: ch.Channel,
     times: np.ndarray,
     values: np.ndarray,
     valid: np.ndarray,
     grid: tuple[int, int, int],
     hold: timedelta | None,
+    circular: bool,
 ) -> np.ndarray:
-    circular = channel.name == ch.LONGITUDE
     if circular:
         # The mean of 179° E and 179° W is the date line, not Greenwich.
         values = values.copy()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.physics import implausible
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.engine.wrong_units import unit_by_range
@@ -19,11 +19,12 @@ _COUNTS = (
 )
 
 
-def is_valid(values: np.ndarray, channel: ch.Channel, profile: Profile) -> np.ndarray:
-    valid = (values >= channel.low) & (values <= channel.high)
+def is_valid(values: np.ndarray, channel: Channel, profile: Profile) -> np.ndarray:
+    valid = (values >= channel.range[0]) & (values <= channel.range[1])
     lowest, highest = values.min(initial=np.inf), values.max(initial=-np.inf)
-    no_fix = (0.0,) if channel.name in (ch.LATITUDE, ch.LONGITUDE) else ()
-    for sentinel in (*profile.sentinels, *no_fix, np.inf, -np.inf):
+    position = profile.operation.latitude, profile.operation.longitude
+    no_fix = (0.0,) if channel.name in position else ()
+    for sentinel in (*profile.declared.sentinels, *no_fix, np.inf, -np.inf):
         if lowest <= sentinel <= highest:
             valid &= values != sentinel
     return valid
@@ -34,13 +35,13 @@ def day_quality(
     samples: Mapping[str, tuple[np.ndarray, np.ndarray, np.ndarray]],
     starts_under_way: np.ndarray,
     under_way: np.ndarray,
-    channels: list[ch.Channel],
+    channels: list[Channel],
     profile: Profile,
     announced: Mapping[str, Mapping[str, int]],
 ) -> list[dict[str, object]]:
     """By channel, `statistics` has the day's windows and `samples` times, values and validity."""
     hours = 24 / len(under_way)
-    broken = implausible({name: rows[0] for name, rows in statistics.items()})
+    broken = implausible(channels, {name: rows[0] for name, rows in statistics.items()})
     # Channels by windows, since one operation on all costs little more than one on each.
     mean, _, lowest, highest, coverage = np.stack(list(statistics.values()), axis=1)
     is_unchanged = (lowest == highest)[:, 1:] & (mean[:, 1:] == mean[:, :-1]) & under_way[1:]
@@ -63,14 +64,14 @@ def day_quality(
             }
             picks = times.searchsorted(starts_under_way)
             sampled = values[picks[picks < len(values)]]
-            unit = unit_by_range(channel, sampled, profile.sentinels)
+            unit = unit_by_range(channel, sampled, profile.declared.sentinels)
         grade = _graded(channel, counts, unit, logged, under_way_hours)
         report.append({"channel": channel.name, **counts, **grade})
     return report
 
 
 def _graded(
-    channel: ch.Channel,
+    channel: Channel,
     counts: Mapping[str, Any],
     unit: str | None,
     logged: float,
@@ -80,7 +81,7 @@ def _graded(
     samples, coverage = counts["samples"], counts["coverage"]
     unchanged, broken = counts["unchanged_hours"], counts["implausible_hours"]
     dropped = counts["out_of_range"] / max(samples, 1)
-    can_freeze = channel.role != "ignored" and channel.name not in ch.MAY_REST
+    can_freeze = channel.role != "ignored" and not channel.may_rest
     findings = [
         (not samples and not coverage, _MISSING, "vanished from the log"),
         (unit, _POOR, f"looks like {unit}, not {channel.unit}"),

@@ -1,18 +1,12 @@
-"""Voyage states: change points in ground speed, and what the engine does between them."""
+"""The ship's voyage: change points in its ground speed, and its acceleration."""
 
-from collections.abc import Mapping
 from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from keelwatch_udfs.engine.channels import RPM, SPEED
-from keelwatch_udfs.engine.profile import Profile
-
-IDLE, MANOEUVRING, UNDER_WAY, UNKNOWN = "idle", "manoeuvring", "under_way", "unknown"
 LEAST_SPEED_CHANGE_KN = 1.5
-TURNING_RPM = 5.0
 _CELLS = 6  # to the width of the sliding window
 
 
@@ -41,39 +35,10 @@ def discrepancy(cells: np.ndarray) -> np.ndarray:
     return np.asarray(_CELLS / 4 * (means[half:] - means[:-half]) ** 2)
 
 
-def _group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """For each value the mean of its group, skipping NaN."""
-    known = ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        means = np.bincount(groups, np.where(known, values, 0)) / np.bincount(groups, known)
-    return np.asarray(means[groups])
-
-
-def voyage_states(
-    means: Mapping[str, np.ndarray], count: int, profile: Profile, window: timedelta
-) -> tuple[np.ndarray, np.ndarray]:
-    """The state of each of `count` consecutive windows, and the number of its speed segment."""
-    missing = np.full(count, np.nan)
-    speed = means.get(SPEED, missing)
-    cuts = change_points(speed, max(1, profile.segment_width // (_CELLS * window)))
-    segment = np.searchsorted(cuts, np.arange(count), side="right")
-
-    level, needed = missing, missing
-    for name, threshold in profile.running_over.items():
-        undecided = np.isnan(level)
-        level = np.where(undecided, means.get(name, missing), level)
-        needed = np.where(undecided, threshold, needed)
-    rpm = means.get(RPM, missing)
-    stopped = np.where(np.isnan(rpm), level <= 0, np.abs(rpm) < TURNING_RPM)
-    too_slow = level <= needed
-    unknown = np.isnan(level) & bool(profile.running_over)
-    if profile.speed_over_kn is not None:
-        segment_speed = _group_means(speed, segment)
-        too_slow |= segment_speed <= profile.speed_over_kn
-        stopped |= unknown & (segment_speed < 1)
-        unknown &= np.isnan(segment_speed)
-    states = np.select([stopped, unknown, too_slow], [IDLE, UNKNOWN, MANOEUVRING], UNDER_WAY)
-    return states, segment
+def speed_segments(speed: np.ndarray, width: timedelta, window: timedelta) -> np.ndarray:
+    """For each of some consecutive windows, the number of its segment."""
+    cuts = change_points(speed, max(1, width // (_CELLS * window)))
+    return np.searchsorted(cuts, np.arange(len(speed)), side="right")
 
 
 def acceleration(speed: np.ndarray, window: timedelta) -> np.ndarray:

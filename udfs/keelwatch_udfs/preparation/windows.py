@@ -4,15 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.declaration import LONGEST_SETTLING
 from keelwatch_udfs.engine.errors import TooLittleDataError
-from keelwatch_udfs.engine.profile import LONGEST_SETTLING, Profile
-from keelwatch_udfs.preparation.voyage import UNDER_WAY
+from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.preparation.states import MANOEUVRING, UNDER_WAY, Activity
 
 if TYPE_CHECKING:
     from keelwatch_udfs.preparation.day import PreparedDay
@@ -22,14 +23,26 @@ LEAST_COVERAGE = 0.5
 _BRIDGED_SECONDS = 3600
 
 
+def _lasted(start: np.ndarray, seconds: float, working: np.ndarray, mode: np.ndarray) -> np.ndarray:
+    """Seconds since the machine started, changed its mode, or came back into the log."""
+    resumed = np.diff(start, prepend=-(10**12)) > seconds + _BRIDGED_SECONDS
+    resumed |= np.diff(mode, prepend=mode[:1]) != 0
+    disturbed = np.where(working, np.where(resumed, start, 0), start + seconds)
+    # Capped, so that it does not depend on how many earlier days are at hand.
+    return np.minimum(start - np.maximum.accumulate(disturbed), LONGEST_SETTLING.total_seconds())
+
+
 @dataclass(frozen=True)
 class Windows:
+    profile: Profile
     seconds: float  # the length of one
     start: np.ndarray  # seconds since 1970
     under_way: np.ndarray
     unstable: np.ndarray
-    steady: np.ndarray  # under way, stable, and past the settling time
-    under_way_for: np.ndarray  # seconds
+    working: np.ndarray  # running from start to end, and within any thresholds of the user's
+    steady: np.ndarray  # those that may be judged; a monitor narrows them to what it has learnt
+    mode: np.ndarray
+    working_for: np.ndarray  # seconds, in this mode
     channels: tuple[ch.Channel, ...]
     mean: np.ndarray  # windows by channels, NaN where missing
     std: np.ndarray
@@ -39,32 +52,33 @@ class Windows:
         """From rows of `silver/windows` in time order, whose times are UTC."""
         channels = profile.known(ch.channels_of(list(frame.columns)))
 
-        def matrix(statistic: str) -> np.ndarray:
-            names = [ch.statistic_column(channel.name, statistic) for channel in channels]
-            return np.array(frame.reindex(columns=names).to_numpy(dtype=float), order="C")
+        names, columns = [channel.name for channel in channels], dict[str, np.ndarray]()
 
-        start = pd.DatetimeIndex(frame["window_start"]).as_unit("s").asi8
-        under_way = (frame["state"] == UNDER_WAY).to_numpy()
-        unstable = frame["unstable"].to_numpy(dtype=bool)
-        mean, std = matrix("mean"), matrix("std")
-        # Where zero is a valid reading, it still means a lost signal on an engine at work.
-        cannot_stop = np.array(
-            [c.name in (ch.RPM, ch.FUEL_FLOW, *ch.BOOSTS, ch.LOAD, ch.POWER) for c in channels],
-            dtype=bool,
-        )
-        lost = (matrix("min") == 0) & cannot_stop & under_way[:, None]
-        missing = lost | ~(matrix("coverage") >= LEAST_COVERAGE)
+        def matrix(statistic: str) -> np.ndarray:
+            own = [ch.statistic_column(name, statistic) for name in names]
+            values = np.array(frame.reindex(columns=own).to_numpy(dtype=float), order="C")
+            columns.update(zip(own, values.T, strict=True))
+            return values
+
+        mean, std, lowest, _, coverage = map(matrix, ch.STATISTICS)
+        activity, declared = Activity(profile, columns, names, len(frame)), profile.declared
+        mode, working = activity.modes(), (frame["state"] == UNDER_WAY).to_numpy()
+        under_way, unstable = working, frame["unstable"].to_numpy(dtype=bool)
+        if not declared.has_thresholds:
+            ran_through = activity.running("min") == 1
+            working = working | ((frame["state"] == MANOEUVRING).to_numpy() & ran_through)
+        cannot_stop = np.array([channel.lost_at_zero for channel in channels], dtype=bool)
+        missing = ((lowest == 0) & cannot_stop & working[:, None]) | ~(coverage >= LEAST_COVERAGE)
         mean[missing] = std[missing] = np.nan
 
-        seconds = window.total_seconds()
-        resumed = np.diff(start, prepend=-(10**12)) > seconds + _BRIDGED_SECONDS
-        disturbed = np.where(under_way, np.where(resumed, start, 0), start + seconds)
-        # Capped, so that it does not depend on how many earlier days are at hand.
-        lasted = np.minimum(
-            start - np.maximum.accumulate(disturbed), LONGEST_SETTLING.total_seconds()
-        )
-        steady = under_way & ~unstable & (lasted >= profile.settling.total_seconds())
-        return cls(seconds, start, under_way, unstable, steady, lasted, tuple(channels), mean, std)
+        start = pd.DatetimeIndex(frame["window_start"]).as_unit("s").asi8
+        seconds, settled = window.total_seconds(), working & np.isfinite(mode)
+        lasted = _lasted(start, seconds, settled, mode)
+        steady = settled & (lasted >= declared.settling.total_seconds())
+        if "unstable_over_kn_per_min" in profile.written.model_fields_set:
+            steady &= ~unstable
+        flags = under_way, unstable, working, steady
+        return cls(profile, seconds, start, *flags, mode, lasted, tuple(channels), mean, std)
 
     @classmethod
     def from_days(
@@ -79,8 +93,10 @@ class Windows:
         return len(self.start)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
-        arrays = ("start", "under_way", "unstable", "steady", "under_way_for", "mean", "std")
-        return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
+        arrays: dict[str, Any] = {
+            name: own[rows] for name, own in vars(self).items() if type(own) is np.ndarray
+        }
+        return replace(self, **arrays)
 
     @property
     def names(self) -> list[str]:
@@ -101,8 +117,8 @@ class Windows:
     def stds(self, names: list[str] | tuple[str, ...]) -> np.ndarray:
         return self._pick(self.std, names)
 
-    def column(self, name: str) -> np.ndarray:
-        return self.means([name])[:, 0]
+    def column(self, name: str | None) -> np.ndarray:
+        return self.means([name or ""])[:, 0]
 
     def _pick(self, matrix: np.ndarray, names: list[str] | tuple[str, ...]) -> np.ndarray:
         places = self._places
@@ -125,7 +141,8 @@ class Windows:
 
     def without(self, rows: np.ndarray) -> Self:
         """These windows no longer count as running, so no model learns from them."""
-        return replace(self, under_way=self.under_way & ~rows, steady=self.steady & ~rows)
+        flags = ("under_way", "working", "steady")
+        return replace(self, **{name: getattr(self, name) & ~rows for name in flags})
 
     def blanked(self, names: tuple[str, ...], cells: np.ndarray) -> Self:
         """Without some values; `cells` is windows by `names`."""

@@ -5,8 +5,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from keelwatch.lake.declaration import COUNT, DATE, ENGINE_KEY, NUMBER, TEXT, TIME, Column, Table
-from keelwatch.lake.tables.common import ENGINE_DAY, VESSEL
-from keelwatch_udfs.engine.channels import describe
+from keelwatch.lake.tables.common import ENGINE_DAY, VESSEL, describe
 
 READINGS = Table(
     "bronze/readings",

@@ -33,7 +33,7 @@ RESIDUALS = Table(
     (
         *ENGINE_DAY,
         WINDOW_START,
-        Column("channel", TEXT, "A channel, the mean of a cylinder family, or a channel's spread"),
+        Column("channel", TEXT, "A channel, the mean of a family of parts, or a channel's spread"),
         Column("actual", NUMBER, "The window's value"),
         Column("expected", NUMBER, "What the load, and sibling or related sensors, predict"),
         Column("ewma", NUMBER, "Exponentially weighted mean of actual minus expected"),
@@ -74,7 +74,8 @@ _ALERT = (
     Column("ended_at", TIME, "When the engine was back to normal; null while open"),
     Column("severity", TEXT, "low, medium or high: the worst that the deviation has been"),
     Column("channel", TEXT, "The leading symptom's signal in gold/residuals"),
-    Column("cylinder", COUNT, "Null if the symptom is not one cylinder's"),
+    Column("component", TEXT, "The part in the crew's words, such as Cylinder B3 or TC2; or null"),
+    Column("cylinder", COUNT, "Its number, if the part is a cylinder of an in-line engine"),
     Column("actual", NUMBER, "Recent value while the symptom showed"),
     Column("expected", NUMBER, "What a healthy engine would have shown then"),
     Column("unit", TEXT, "Unit of actual and expected"),

@@ -38,6 +38,8 @@ LINEAGE = Table(
         Column("overhauled_at", TIME, "The overhaul that its baseline follows, if any"),
         Column("is_accepted", FLAG, "Whether it took over"),
         Column("reason", TEXT, "Why it took over, or did not"),
+        Column("format_version", COUNT, "Layout of the model; null for the first"),
+        Column("successor_id", TEXT, "For an earlier layout, the model that scores in its place"),
     ),
     partition=ENGINE_KEY,
 )

@@ -1,8 +1,7 @@
 """Cleaned and aggregated data."""
 
 from keelwatch.lake.declaration import COUNT, ENGINE_KEY, FLAG, NUMBER, TEXT, TIME, Column, Table
-from keelwatch.lake.tables.common import ENGINE_DAY, WINDOW_START
-from keelwatch_udfs.engine.channels import describe_statistic
+from keelwatch.lake.tables.common import ENGINE_DAY, WINDOW_START, describe_statistic
 
 _STATE = Column("state", TEXT, "idle, manoeuvring or under_way; unknown without speed or load")
 

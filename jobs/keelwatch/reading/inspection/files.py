@@ -91,7 +91,7 @@ class Inspection:
                 problems.append(f"about {max(wrong.mean(), 0.01):.0%} out of range")
             # The highest values are those most likely to be from under way.
             if other := unit_by_range(
-                channel, np.sort(values)[-len(values) // 3 :], profile.sentinels
+                channel, np.sort(values)[-len(values) // 3 :], profile.declared.sentinels
             ):
                 problems.append(f"looks like {other}, not {channel.unit}")
         else:

@@ -7,24 +7,29 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from keelwatch.lake.declaration import COUNT, FLAG, NUMBER
+from keelwatch.lake.tables import SCORES, SURVEY_SCORES
 from keelwatch.report.data.series import Grid, Series, firsts, notable
 from keelwatch.report.data.sources import Slice, numbers, seconds
 from keelwatch.report.span import Span
 from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.declaration import Operation
 
 MOST_ANOMALIES = 1200
 _SAMPLES = 1500
 _TRACE_BUCKETS = 600
-# The first of these that was logged shows what the ship was doing.
-PACES = (ch.SPEED, ch.RPM, ch.LOAD, ch.POWER)
-_SCORED = ("score", "threshold", "is_anomaly", "cluster")
-_SURVEYED = (ch.SPEED, ch.RPM, ch.LATITUDE, ch.LONGITUDE, "lof_votes", "near_speed_change")
+_SCORED = {
+    column.name
+    for column in (*SCORES.columns, *SURVEY_SCORES.columns)
+    if column.type in (NUMBER, COUNT, FLAG)
+}
 
 
 @dataclass(frozen=True)
 class Voyage:
     """Columns are window means, by channel."""
 
+    operation: Operation
     grid: Grid
     trace: Series  # the highs and lows of the pace
     sample: Series  # evenly spaced, with `is_normal`
@@ -32,18 +37,23 @@ class Voyage:
 
     @property
     def pace(self) -> str | None:
-        return next((name for name in PACES if self.trace.has(name)), None)
+        return next((name for name in _paces(self.operation) if self.trace.has(name)), None)
 
     @property
     def normal(self) -> Series:
         return self.sample.take(self.sample["is_normal"] == 1)
 
 
+def _paces(operation: Operation) -> list[str]:
+    """The first of these that was logged shows what the ship was doing."""
+    return [name for name in (operation.ground_speed, operation.speed, *operation.load) if name]
+
+
 def read_scores(scores: Slice) -> Series:
     """Of gold/scores or gold/survey_scores."""
     pieces = []
-    for batch in scores.batches({"window_start", *_SCORED, *_SURVEYED}.__contains__):
-        names = [name for name in (*_SCORED, *_SURVEYED) if name in batch.column_names]
+    for batch in scores.batches({"window_start", *_SCORED}.__contains__):
+        names = [name for name in batch.column_names if name in _SCORED]
         pieces.append(Series(seconds(batch), {name: numbers(batch, name) for name in names}))
     return Series.join(pieces)
 
@@ -61,17 +71,17 @@ def shown_anomalies(scores: Series, span: Span) -> Series:
     return anomalies.take(np.sort(order[firsts(groups[order])]))
 
 
-def read_voyage(windows: Slice, scores: Series, span: Span) -> Voyage:
+def read_voyage(windows: Slice, scores: Series, span: Span, operation: Operation) -> Voyage:
     batches = windows.batches(lambda name: name in ("window_start", "state") or "_mean" in name)
-    return voyage_of(map(_means, batches), scores, span)
+    return voyage_of(map(_means, batches), scores, span, operation)
 
 
-def voyage_of(pieces: Iterable[Series], scores: Series, span: Span) -> Voyage:
+def voyage_of(pieces: Iterable[Series], scores: Series, span: Span, operation: Operation) -> Voyage:
     grid, shown = Grid(span, _TRACE_BUCKETS), shown_anomalies(scores, span)
     flagged = scores.time[scores["is_anomaly"] == 1]
     traces, samples, found = [], [], []
     for rows in pieces:
-        paces = [rows[name] for name in PACES if rows.has(name)][:1]
+        paces = [rows[name] for name in _paces(operation) if rows.has(name)][:1]
         traces.append(rows.take(notable(grid.of(rows.time), paces)))
         found.append(rows.take(np.isin(rows.time, shown.time)))
         sample = rows.take(firsts(Grid(span, _SAMPLES).of(rows.time)))
@@ -80,7 +90,7 @@ def voyage_of(pieces: Iterable[Series], scores: Series, span: Span) -> Voyage:
     located = Series.join(found)
     verdicts = shown.take(np.searchsorted(shown.time, located.time))
     anomalies = Series(located.time, located.columns | verdicts.columns)
-    return Voyage(grid, Series.join(traces), Series.join(samples), anomalies)
+    return Voyage(operation, grid, Series.join(traces), Series.join(samples), anomalies)
 
 
 def read_channel(windows: Slice, channel: str, grid: Grid) -> Series:

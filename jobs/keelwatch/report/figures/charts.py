@@ -58,27 +58,29 @@ def reading_chart(name: Name, rows: Series, grid: Grid, marks: Sequence[Spec]) -
 
 
 def siblings_chart(
-    cylinders: dict[int, Series], suspect: int | None, unit: str, grid: Grid, marks: Sequence[Spec]
+    parts: dict[str, Series], suspect: str | None, unit: str, grid: Grid, marks: Sequence[Spec]
 ) -> Figure:
     traces = []
-    for cylinder, rows in sorted(cylinders.items(), key=lambda item: item[0] == suspect):
+    for place, (label, rows) in sorted(
+        enumerate(parts.items(), 1), key=lambda p: p[1][0] == suspect
+    ):
         rows = rows.broken(grid.longest_step)
-        x, label = fg.times(rows.time), f"Cylinder {cylinder}"
-        colour = _SIBLING_COLOURS[cylinder % len(_SIBLING_COLOURS)]
-        dash = _SIBLING_DASHES[cylinder % len(_SIBLING_DASHES)]
+        x = fg.times(rows.time)
+        colour = _SIBLING_COLOURS[place % len(_SIBLING_COLOURS)]
+        dash = _SIBLING_DASHES[place % len(_SIBLING_DASHES)]
         look: Spec = {"colour": colour, "width": 1.1, "dash": dash}
-        look = {"colour": fg.RED, "width": 2.6} if cylinder == suspect else look
-        look |= {"legendgroup": label, "legendrank": cylinder}
+        look = {"colour": fg.RED, "width": 2.6} if label == suspect else look
+        look |= {"legendgroup": label, "legendrank": place}
         traces += [
             fg.line(label, x, rows["actual"], **look),
             fg.line(label, x, rows["ewma"], yaxis="y2", showlegend=False, **look),
         ]
     caption = (
         "Above: the readings, which load moves together. Below: how far each is from what is "
-        "expected of that cylinder, smoothed."
+        "expected of that part, smoothed."
     )
     layout = _two_panels(unit, grid) | {"shapes": list(marks)}
-    return Figure("siblings", "The same reading on every cylinder", caption, traces, layout, 440)
+    return Figure("siblings", "The same reading on each", caption, traces, layout, 440)
 
 
 def _two_panels(unit: str, grid: Grid) -> Spec:

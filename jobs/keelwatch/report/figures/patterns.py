@@ -10,17 +10,13 @@ from keelwatch.report.data.voyage import Voyage
 from keelwatch.report.figures import figure as fg
 from keelwatch.report.figures.figure import Figure, Spec
 from keelwatch.report.words import counted, name_of, number
-from keelwatch_udfs.engine import channels as ch
+from keelwatch_udfs.engine.channels import mean_of
 from keelwatch_udfs.engine.profile import Profile
 
 _MOST_PATTERNS, _MOST_FEATURES = 6, 8
 _QUANTILES = {"lowerfence": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "upperfence": 0.95}
 _MEDIAN = list(_QUANTILES).index("median")
-# As in the LSCP paper, these describe the voyage and the fuel, not the engine.
-_NOT_FEATURES = (
-    *(ch.SPEED, ch.LATITUDE, ch.LONGITUDE, ch.RPM_TWIN, ch.BOOST_TWIN, "is_under_way", "is_normal"),
-    *(ch.FUEL_FLOW, ch.FUEL_TOTAL, ch.FUEL_DENSITY, ch.FUEL_METER_TEMP),
-)
+_NOT_CHANNELS = {"is_under_way", "is_normal"}
 
 
 def pattern_figures(voyage: Voyage, profile: Profile) -> list[Figure]:
@@ -58,12 +54,11 @@ def pattern_figures(voyage: Voyage, profile: Profile) -> list[Figure]:
 
 
 def _features(normal: Series, profile: Profile) -> dict[str, list[str]]:
-    """Each feature's channels: a cylinder family is averaged."""
+    """Each feature's channels. As in the LSCP paper, siblings are averaged and some left out."""
     features = defaultdict(list)
-    for name in sorted(normal.columns.keys() - _NOT_FEATURES):
-        channel = profile.channel(name)
-        if normal.has(name) and not (channel and channel.role == "ignored"):
-            features[f"mean_{channel.family}" if channel and channel.family else name].append(name)
+    for c in profile.known(normal.columns.keys() - _NOT_CHANNELS):
+        if normal.has(c.name) and not (c.role == "ignored" or c.paper_drops or c.repeats):
+            features[mean_of(c.kind) if c.part else c.name].append(c.name)
     return {feature: names for feature, names in features.items() if normal.has(*names)}
 
 

@@ -8,27 +8,25 @@ from keelwatch.report.data.voyage import Voyage
 from keelwatch.report.figures import figure as fg
 from keelwatch.report.figures.figure import Figure, Spec
 from keelwatch.report.figures.sailing import anomaly_dots
-from keelwatch_udfs.engine.channels import LATITUDE, LONGITUDE
 
 _LEAST_MARGIN_DEG = 1.5
 _STEPS_DEG = (1, 2, 5, 10, 20, 30, 60)
 
 
 def route_figure(voyage: Voyage) -> Figure | None:
-    fixes = voyage.sample.take(np.isfinite(voyage.sample[LATITUDE] + voyage.sample[LONGITUDE]))
+    north, east = voyage.operation.latitude or "", voyage.operation.longitude or ""
+    fixes = voyage.sample.take(np.isfinite(voyage.sample[north] + voyage.sample[east]))
     if len(fixes) == 0:
         return None
     anomalies = voyage.anomalies
-    west = western_edge(np.r_[fixes[LONGITUDE], anomalies[LONGITUDE]])
-    x, y = _east_of(west, fixes[LONGITUDE]), fixes[LATITUDE]
+    west = western_edge(np.r_[fixes[east], anomalies[east]])
+    x, y = _east_of(west, fixes[east]), fixes[north]
     # A voyage round the world leaves by one side of the map and comes back by the other.
     jumps = np.flatnonzero((np.abs(np.diff(x)) > 180) | (np.diff(fixes.time) > 86_400)) + 1
     last = {"color": "white", "size": 10, "line": {"color": fg.INK, "width": 2.5}}
     traces = [
         fg.line("Route", np.insert(x, jumps, np.nan), np.insert(y, jumps, np.nan), fg.INK),
-        *anomaly_dots(
-            anomalies["cluster"], _east_of(west, anomalies[LONGITUDE]), anomalies[LATITUDE]
-        ),
+        *anomaly_dots(anomalies["cluster"], _east_of(west, anomalies[east]), anomalies[north]),
         fg.dots("Last position", x[-1:], y[-1:], last),
     ]
     stretch = 1 / max(math.cos(math.radians((y.min() + y.max()) / 2)), 0.2)

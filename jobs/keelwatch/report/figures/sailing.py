@@ -10,7 +10,6 @@ from keelwatch.report.data.voyage import Voyage
 from keelwatch.report.figures import figure as fg
 from keelwatch.report.figures.figure import Figure, Spec
 from keelwatch.report.words import name_of
-from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.profile import Profile
 
 _STATES = {
@@ -87,11 +86,12 @@ def _segment_lanes(segments: Sequence[Record]) -> list[Spec]:
 
 def speed_against_rpm(voyage: Voyage) -> Figure | None:
     normal, anomalies = voyage.normal, voyage.anomalies
-    if not (normal.has(ch.RPM, ch.SPEED) or anomalies.has(ch.RPM, ch.SPEED)):
+    rpm, speed = voyage.operation.speed or "", voyage.operation.ground_speed or ""
+    if not (normal.has(rpm, speed) or anomalies.has(rpm, speed)):
         return None
     traces = [
-        fg.dots("Normal", normal[ch.RPM], normal[ch.SPEED], {"color": fg.PALE, "size": 4}),
-        *anomaly_dots(anomalies["cluster"], anomalies[ch.RPM], anomalies[ch.SPEED]),
+        fg.dots("Normal", normal[rpm], normal[speed], {"color": fg.PALE, "size": 4}),
+        *anomaly_dots(anomalies["cluster"], anomalies[rpm], anomalies[speed]),
     ]
     layout = {"xaxis": fg.axis("Engine speed, rpm"), "yaxis": fg.axis("Ground speed, kn")}
     caption = "Normal windows are an even sample of the time under way."

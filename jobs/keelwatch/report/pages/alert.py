@@ -11,7 +11,7 @@ from keelwatch.lake.tables import RESIDUALS, SCORES, WINDOWS
 from keelwatch.report.assets import edition
 from keelwatch.report.data.fleet import Engine
 from keelwatch.report.data.series import Grid, Series
-from keelwatch.report.data.signals import Signal, read_signals
+from keelwatch.report.data.signals import read_signals
 from keelwatch.report.data.sources import Slice, Sources
 from keelwatch.report.data.voyage import read_channel, read_scores
 from keelwatch.report.figures import charts
@@ -23,7 +23,6 @@ from keelwatch.report.span import DAY, Span
 from keelwatch.report.words import Name, name_of
 from keelwatch_udfs.alerting.diagnosis import SENSOR_STUCK
 from keelwatch_udfs.alerting.episodes import SENSOR
-from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.digests import digest
 
 _BUCKETS = 300
@@ -40,7 +39,7 @@ def alert_page(engine: Engine, alert: Record, sources: Sources, lake: Location) 
     changes = [change for change in engine.changes if change.alert_id == alert["alert_id"]]
     facts = {"alert": alert, "notes": notes, "changes": changes, "commands": _commands(alert, lake)}
     versions = [source.version for source in slices]
-    fingerprint = digest(edition(), engine.profile.model_dump_json(), span, facts, versions)
+    fingerprint = digest(edition(), engine.profile, span, facts, versions)
     fill = partial(_render, engine, alert, Grid(span, _BUCKETS), slices, facts)
     return Page(alert_path(alert["alert_id"]), fingerprint, fill)
 
@@ -64,12 +63,16 @@ def _render(engine: Engine, alert: Record, grid: Grid, slices: list[Slice], fact
     residuals, windows, scores = slices
     leading, marks = alert["channel"].removeprefix(_FORECAST), _marks(alert)
     symptoms = [s.removeprefix(SENSOR).removeprefix(_FORECAST) for s in alert["symptoms"] or ()]
-    family = ch.split_cylinder(leading)[1].removeprefix("mean_")
-    signals = read_signals(
-        residuals, grid, lambda s: s in (leading, *symptoms) or ch.split_cylinder(s)[1] == family
-    )
+    profile = engine.profile
+    family = (own := profile.signal(leading)) and own.family
+
+    def is_sibling(signal: str) -> bool:
+        channel = profile.channel(signal)
+        return bool(family and channel and channel.family == family)
+
+    signals = read_signals(residuals, grid, lambda s: s in (leading, *symptoms) or is_sibling(s))
     controls = {name: signal.control() for name, signal in signals.items() if signal.judged}
-    name = Name("LSCP score", "") if leading == _LSCP else name_of(leading, engine.profile)
+    name = Name("LSCP score", "") if leading == _LSCP else name_of(leading, profile, signals)
     is_stuck = SENSOR_STUCK in (alert["likely_faults"] or ())[:1]
 
     evidence: list[Figure] = []
@@ -86,30 +89,28 @@ def _render(engine: Engine, alert: Record, grid: Grid, slices: list[Slice], fact
     if leading in controls:
         evidence.append(charts.control_chart(leading, name, controls[leading], grid, marks))
 
-    cylinders = _cylinders(controls, family)
-    siblings = {number: controls[signal] for number, signal in cylinders.items()}
-    latest: dict[int, Signal] = {number: signals[signal] for number, signal in cylinders.items()}
+    members = sorted(profile.known(filter(is_sibling, controls)), key=lambda c: c.order)
+    parts = {c.component or "": c.name for c in members if len(members) > 1}
+    suspect = next(
+        (part for part, signal in parts.items() if signal == leading), alert["component"]
+    )
+    siblings = {part: controls[signal] for part, signal in parts.items()}
     return render(
         "alert.html",
         engine=engine.key,
         span=grid.span,
         evidence=evidence,
         trend=None if is_stuck or alert["ended_at"] else trend(controls.get(leading), alert),
-        siblings=siblings
-        and charts.siblings_chart(siblings, alert["cylinder"], name.unit, grid, marks),
-        cylinders=latest,
+        siblings=siblings and charts.siblings_chart(siblings, suspect, name.unit, grid, marks),
+        latest={part: signals[signal] for part, signal in parts.items()},
+        suspect=suspect,
         others=[
-            charts.control_chart(s, name_of(s, engine.profile), controls[s], grid, marks)
+            charts.control_chart(s, name_of(s, profile, signals), controls[s], grid, marks)
             for s in dict.fromkeys(symptoms)
             if s != leading and s in controls
         ],
         **facts,
     )
-
-
-def _cylinders(signals: dict[str, Series], family: str) -> dict[int, str]:
-    parts = {name: ch.split_cylinder(name) for name in signals}
-    return dict(sorted((at, name) for name, (at, own) in parts.items() if at and own == family))
 
 
 def _marks(alert: Record) -> list[Spec]:

@@ -54,7 +54,7 @@ def _render(engine: Engine, slices: dict[str, Slice]) -> bytes:
     return render(
         "engine.html",
         engine=engine,
-        name_of=partial(name_of, profile=engine.profile),
+        name_of=partial(name_of, profile=engine.profile, among=tuple(signals)),
         strip=strip(engine.days, days),
         scale=scale(days),
         signals={name: signal for name, signal in signals.items() if signal.judged},
@@ -73,7 +73,7 @@ def _charts(engine: Engine, signals: dict[str, Signal]) -> Record:
     coarser = grid if grid.buckets < _MOST_BUCKETS else None
     controls, forecasts = [], []
     for signal, rows in charted:
-        name = name_of(signal, engine.profile)
+        name = name_of(signal, engine.profile, signals)
         if rows.judged:
             controls.append(control_chart(signal, name, rows.control(coarser), grid))
         if len(forecast := rows.forecast(coarser)):
@@ -83,11 +83,13 @@ def _charts(engine: Engine, signals: dict[str, Signal]) -> Record:
 
 def _anomalies(engine: Engine, slices: dict[str, Slice]) -> Record:
     scores = read_scores(slices[tables.SCORES.name])
-    voyage = read_voyage(slices[tables.WINDOWS.name], scores, engine.span)
+    voyage = read_voyage(slices[tables.WINDOWS.name], scores, engine.span, engine.profile.operation)
     flagged = scores["cluster"][scores["is_anomaly"] == 1]
     sizes = Counter(flagged[flagged >= 0].astype(int).tolist())
     # A label keeps its meaning across retrainings, so its latest description serves.
-    used = {model["model_id"] for model in engine.models if model["is_accepted"]}
+    used = {
+        m[key] for m in engine.models if m["is_accepted"] for key in ("model_id", "successor_id")
+    }
     known = sorted(slices[tables.PATTERNS.name].records(), key=lambda pattern: pattern["day"])
     descriptions = {p["cluster"]: p["description"] for p in known if p["model_id"] in used}
     return {

@@ -37,7 +37,7 @@ def survey_section(slices: dict[str, Slice], profile: Profile) -> Survey | None:
         return None
     facts = surveys[-1]
     span, scores = Span(facts["day"], facts["last_day"]), read_scores(slices[SURVEY_SCORES.name])
-    voyage = voyage_of([scores], scores, span)
+    voyage = voyage_of([scores], scores, span, profile.operation)
     is_anomaly, near = scores["is_anomaly"] == 1, scores["near_speed_change"]
     return Survey(
         facts,

@@ -27,8 +27,8 @@ class Registry:
     def changes(self) -> dict[str, Change]:
         return dict(self._changes)
 
-    def load(self, wanted: Record) -> EngineModel:
-        return load_model(self._models.after(self._changes[REGISTRY.name]), wanted)
+    def load[Kind](self, kind: type[Kind], wanted: Record) -> Kind:
+        return load_model(kind, self._models.after(self._changes[REGISTRY.name]), wanted)
 
     def add(self, facts: Record, model: EngineModel) -> str:
         """Gives its id. A repeat adds nothing, unless the stored copy is no longer whole."""
@@ -54,6 +54,11 @@ class Registry:
         return own
 
 
+def scoring_id(model: Record) -> str:
+    """Of a row of models/lineage."""
+    return str(model["successor_id"] or model["model_id"])
+
+
 def content_hash(spec: str, arrays: bytes) -> str:
     return digest(spec, hashlib.sha256(arrays).hexdigest())
 
@@ -72,16 +77,17 @@ def rows_on(files: EngineFiles, day: date) -> list[Record]:
         return []
 
 
-def load_model(registry: EngineFiles, wanted: Record) -> EngineModel:
-    from keelwatch_udfs.model.engine_model import FORMAT_VERSION, EngineModel
+def load_model[Kind](kind: type[Kind], registry: EngineFiles, wanted: Record) -> Kind:
+    """The model, or the part of it that `kind` declares."""
+    from keelwatch_udfs.model.engine_model import FORMAT_VERSION
 
     day = wanted["valid_from"].date()
     for row in rows_on(registry, day):
-        if row["model_id"] == wanted["model_id"] == model_id(registry, row):
+        if row["model_id"] == scoring_id(wanted) == model_id(registry, row):
             if row["format_version"] > FORMAT_VERSION:
                 raise KeelwatchError(f"model {row['model_id']} is from a newer Keelwatch. Upgrade")
-            return storage.load(EngineModel, row["spec"], row["arrays"])
+            return storage.load(kind, row["spec"], row["arrays"])
     raise KeelwatchError(
-        f"model {wanted['model_id']} is damaged or missing in models/registry. "
+        f"model {scoring_id(wanted)} is damaged or missing in models/registry. "
         f"Train it again with `keelwatch train --from {day}` for this vessel"
     )

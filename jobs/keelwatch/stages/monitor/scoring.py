@@ -14,12 +14,13 @@ from keelwatch.planning.history import History
 from keelwatch.planning.scoring import DayPlan
 from keelwatch.stages.frames import to_arrow
 from keelwatch.stages.monitor.job import MonitorJob
-from keelwatch.stages.monitor.registry import Registry, content_hash, rows_on
+from keelwatch.stages.monitor.registry import Registry, content_hash, rows_on, scoring_id
 from keelwatch.stages.monitor.silver import read_windows
 from keelwatch_udfs.alerting.episodes import Episode
 from keelwatch_udfs.alerting.wording import alert_row
 from keelwatch_udfs.engine import storage
 from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch_udfs.model.engine_model import EngineModel
 from keelwatch_udfs.model.scoring import CONTEXT_SECONDS, EngineState, Scored, Scorer
 from keelwatch_udfs.preparation.windows import Windows
 
@@ -50,17 +51,17 @@ class DayScorer:
         for (since, model), until in zip(plan.models, ends, strict=True):
             if plan.overhauled_at and plan.overhauled_at <= since:
                 ended += state.overhaul(plan.overhauled_at.timestamp())
-            state.switch_to((model and model["model_id"]) or None)
+            state.switch_to(scoring_id(model) if model else None)
             if not model:
                 continue
-            record["model_id"] = model["model_id"]
+            record["model_id"] = scoring_id(model)
             if scored := self._span(state, plan.day, model, since.timestamp(), until.timestamp()):
                 ended += scored.ended
                 for name, hours in scored.hours.items():
                     record[name] += hours
                 for table, columns in ((SCORES, scored.scores), (RESIDUALS, scored.residuals)):
                     own = with_day(to_arrow(columns), plan.day)
-                    own = own.append_column("model_id", pa.repeat(model["model_id"], len(own)))
+                    own = own.append_column("model_id", pa.repeat(scoring_id(model), len(own)))
                     rows[table.name].append(own)
 
         spec, arrays = storage.dump(state)
@@ -114,7 +115,9 @@ class DayScorer:
         if first == last:
             return None
         if model["model_id"] not in self._scorers:
-            scorer = Scorer(self._registry.load(model), self._job.profile, self._job.methods)
+            scorer = Scorer(
+                self._registry.load(EngineModel, model), self._job.profile, self._job.methods
+            )
             self._scorers = {model["model_id"]: scorer}
         scorer = self._scorers[model["model_id"]]
         return scorer.score(state, windows[context:last], int(first - context))

@@ -32,6 +32,10 @@ def monitor_engine(job: MonitorJob) -> Monitored:
     return result
 
 
+def _needs_successor(model: Record) -> bool:
+    return model["format_version"] is None and model["successor_id"] is None
+
+
 class _Passage:
     def __init__(self, job: MonitorJob) -> None:
         self._job, self._result, self._registry = job, Monitored(), Registry(job.stored)
@@ -93,6 +97,10 @@ class _Passage:
             is_early = due.earlier and result.left_from and result.left_from < starts
             if is_early or result.lends_from or "train" in result.failures:
                 return
+            if due.earlier and due.kind == "retrained" and _needs_successor(due.earlier):
+                if failed := self._succeed(due.earlier):
+                    result.failures["train"] = starts, failed.reason
+                continue
             from keelwatch.stages.monitor.training import train
 
             began = time.perf_counter()
@@ -109,11 +117,24 @@ class _Passage:
             lineage = [*self._history.lineage, model]
             self._set_lineage(sorted(lineage, key=lambda model: model["valid_from"]))
 
+    def _succeed(self, old: Record) -> Failed | None:
+        from keelwatch.stages.monitor.training import succeed
+
+        began, alerts = time.perf_counter(), self._alerts_before(old["valid_from"].date())
+        row = attempt(succeed, self._job, self._registry, self._history, old, alerts)
+        self._result.training_seconds += time.perf_counter() - began
+        if isinstance(row, Failed):
+            return row
+        self._result.models += 1
+        self._set_lineage([row if model is old else model for model in self._history.lineage])
+        return None
+
     def _alerts_before(self, day: date) -> list[Record]:
         """Each as it stood on the eve, since what happened later was not known then."""
-        stored_until = self._result.rescored_from or day
+        stored_until = min(self._result.rescored_from or day, day)
         latest = latest_of_alerts(self._job.stored[ALERT_DAYS.name], stored_until)
-        latest |= {row["alert_id"]: row for row in (self._scorer.alerts if self._scorer else ())}
+        own = self._scorer.alerts if self._scorer else ()
+        latest |= {row["alert_id"]: row for row in own if row["day"] < day}
         return [latest[alert_id] for alert_id in sorted(latest)]
 
     def _score(self, plan: DayPlan) -> None:
@@ -130,7 +151,10 @@ class _Passage:
         from keelwatch.stages.monitor.scoring import DayScorer
 
         self._scorer = self._scorer or DayScorer(job, self._registry, self._stored, self._eve)
-        if isinstance(failed := attempt(self._scorer.score, plan), Failed):
+        old = {m["model_id"]: m for _, m in plan.models if m and _needs_successor(m)}
+        failed = next(filter(None, map(self._succeed, old.values())), None)
+        plan = (old and plan_day(self._history, day, job.scoring_hash)) or plan
+        if isinstance(failed := failed or attempt(self._scorer.score, plan), Failed):
             result.failures["score"] = day, failed.reason
             result.owed_from = day if is_asked else None
             self._leave(day)

@@ -2,11 +2,12 @@
 
 import json
 import math
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import EngineKey, days_between
-from keelwatch.lake.tables import LINEAGE, WINDOWS
+from keelwatch.lake.tables import LINEAGE, REGISTRY, WINDOWS
 from keelwatch.planning.history import History
 from keelwatch.planning.schedule import Due
 from keelwatch.planning.verdicts import verdicts
@@ -15,7 +16,7 @@ from keelwatch.stages.monitor.registry import Registry, load_model
 from keelwatch.stages.monitor.silver import read_windows
 from keelwatch_udfs.engine.digests import seed_for
 from keelwatch_udfs.engine.errors import TooLittleDataError
-from keelwatch_udfs.model.engine_model import EngineModel
+from keelwatch_udfs.model.engine_model import FORMAT_VERSION, Bequest, EngineModel
 from keelwatch_udfs.model.training import accepting, challenge, complete_model
 from keelwatch_udfs.monitoring.monitor import fit_monitor, with_sisters
 from keelwatch_udfs.preparation.windows import Windows
@@ -31,10 +32,7 @@ def train(
     """Gives its row of models/lineage. Too little data is an outcome, not a failure."""
     names = ("kind", "valid_from", "trained_from", "baseline_to")
     facts = {name: getattr(due, name) for name in names} | {"config_hash": job.training_hash}
-    standing = verdicts(history.events, alerts)
-    dismissed = [a for a in alerts if standing.get(a["alert_id"]) == "dismissed"]
-    windows = _training_windows(job, history, due)
-    healthy = windows.without(windows.within([_span(a) for a in alerts if a not in dismissed]))
+    windows, healthy, dismissed = _evidence(job, history, due, alerts)
     try:
         model, metrics, verdict = _fit(job, registry, due, windows, healthy, dismissed)
     except TooLittleDataError as error:
@@ -42,8 +40,37 @@ def train(
     else:
         facts |= {"windows": int(healthy.under_way.sum()), "metrics": json.dumps(metrics)}
         facts["model_id"] = registry.add(facts, model)
+        facts["format_version"] = FORMAT_VERSION
     blank = dict.fromkeys(LINEAGE.schema.names) | job.engine._asdict()
     return blank | facts | verdict | {"overhauled_at": due.overhauled_at}
+
+
+def succeed(
+    job: MonitorJob, registry: Registry, history: History, old: Record, alerts: list[Record]
+) -> Record:
+    """Trains a model of an earlier format again, on its own span. Gives its row of the lineage."""
+    span = old["valid_from"], old["trained_from"], old["baseline_to"], old["overhauled_at"]
+    due, left = Due(old["kind"], *span), registry.load(Bequest, old)
+    _, healthy, _ = _evidence(job, history, due, alerts)
+    monitor = fit_monitor(healthy, due.baseline_to.timestamp(), job.methods.persistence_windows)
+    monitor = replace(monitor, accepted=left.monitor.accepted)
+    if due.kind == "borrowed":
+        monitor = with_sisters(monitor, [left.monitor])
+    model = complete_model(monitor, healthy, job.methods, seed_for(*job.engine), left.anomalies)
+    facts = {name: old[name] for name in REGISTRY.schema.names if name in old}
+    facts |= {"metrics": json.dumps(model.metrics())}
+    return old | {"successor_id": registry.add(facts, model)}
+
+
+def _evidence(
+    job: MonitorJob, history: History, due: Due, alerts: list[Record]
+) -> tuple[Windows, Windows, list[Record]]:
+    """The windows, the same without alerted spans, and the dismissed alerts."""
+    standing = verdicts(history.events, alerts)
+    dismissed = [a for a in alerts if standing.get(a["alert_id"]) == "dismissed"]
+    windows = _training_windows(job, history, due)
+    alerted = windows.within([_span(a) for a in alerts if a not in dismissed])
+    return windows, windows.without(alerted), dismissed
 
 
 def _span(alert: Record) -> tuple[float, float]:
@@ -85,13 +112,11 @@ def _fit(
 ) -> tuple[EngineModel, Record, Record]:
     """The model, its metrics, and whether and why it takes over."""
     persistence, baseline_end = job.methods.persistence_windows, due.baseline_to.timestamp()
-    earlier = registry.load(due.earlier) if due.earlier else None
     metrics: Record = {}
-    if earlier and due.earlier and due.kind == "retrained":
+    if due.earlier and due.kind == "retrained":
+        earlier = registry.load(EngineModel, due.earlier)
         unseen_from = due.earlier["valid_from"].timestamp()
-        contest = challenge(
-            earlier.monitor, healthy, job.profile, baseline_end, unseen_from, persistence
-        )
+        contest = challenge(earlier.monitor, healthy, baseline_end, unseen_from, persistence)
         normal = [
             (a["started_at"].timestamp(), a["symptoms"]) for a in dismissed if not a["ended_at"]
         ]
@@ -101,12 +126,13 @@ def _fit(
         verdict = {"is_accepted": contest.is_won or bool(normal), "reason": reason}
     else:
         registries = job.sisters.registries if job.sisters else {}
-        lent = [load_model(registries[EngineKey.of(model)], model).monitor for model in due.sisters]
-        monitor = with_sisters(fit_monitor(healthy, job.profile, baseline_end, persistence), lent)
+        lent = [load_model(Bequest, registries[EngineKey.of(m)], m).monitor for m in due.sisters]
+        monitor = with_sisters(fit_monitor(healthy, baseline_end, persistence), lent)
         names = ", ".join(model["vessel_id"] for model in due.sisters)
         reason = f"with limits from {names}" if lent else "a new baseline"
         verdict = {"is_accepted": True, "reason": reason}
 
     seed = seed_for(*job.engine)
-    model = complete_model(monitor, healthy, job.profile, job.methods, seed, earlier)
+    labelled = registry.load(Bequest, due.earlier).anomalies if due.earlier else None
+    model = complete_model(monitor, healthy, job.methods, seed, labelled)
     return model, metrics | model.metrics(), verdict

@@ -9,7 +9,7 @@ components:
   crosshead_bearing: {label: "Crosshead bearing {}"}
   thrust_bearing: {label: "Thrust bearing {}"}
   crankcase: {label: "Crankcase {}"}
-  turbocharger: {label: "TC{}", prefix: tc}
+  turbocharger: {label: "TC{}", alone: Turbocharger, prefix: tc}
   air_cooler: {label: "Air cooler {}"}
 
 channels:
@@ -73,7 +73,7 @@ channels:
   # Turbochargers
   turbine_inlet_temp_c: {part_of: turbocharger, label: turbine inlet, unit: °C, range: [1, 750], usual: [100, 620], tags: [TC1 EXH INLET TEMP]}
   turbine_outlet_temp_c: {part_of: turbocharger, label: turbine outlet, unit: °C, range: [1, 750], usual: [100, 530], tags: [TC1 EXH OUTLET TEMP]}
-  turbo_oil_outlet_temp_c: {part_of: turbocharger, label: turbocharger oil outlet, unit: °C, range: [1, 160], usual: [25, 120], tags: [TC LO OUTLET TEMP]}
+  turbo_oil_outlet_temp_c: {part_of: turbocharger, label: oil outlet, unit: °C, range: [1, 160], usual: [25, 120], tags: [TC LO OUTLET TEMP]}
   turbo_speed_rpm: {part_of: turbocharger, label: rotor speed, unit: rpm, range: [0, 200000]}
   air_filter_drop_mbar: {part_of: turbocharger, label: air filter pressure drop, unit: mbar, range: [-5, 200]}
   back_press_mbar: {part_of: turbocharger, label: exhaust back pressure, unit: mbar, range: [-20, 300]}

@@ -14,10 +14,11 @@ components:
   cylinder: {label: "Cylinder {}", prefix: cyl}
 
 channels:
-  engine_speed_rpm: {load_exponent: 3}
-  pitch_pct: {load_exponent: 2}
-  load_pct: {friction: 0.15}
-  power_kw: {friction: 0.15}
+  engine_speed_rpm: {load_exponent: 3, lost_at_zero: true}
+  pitch_pct: {load_exponent: 2, may_rest: true}
+  fuel_flow_lph: {lost_at_zero: true}
+  load_pct: {friction: 0.15, lost_at_zero: true}
+  power_kw: {friction: 0.15, lost_at_zero: true}
   ground_speed_kn: {ship_wide: true, may_rest: true}
   latitude_deg: {ship_wide: true}
   longitude_deg: {ship_wide: true}

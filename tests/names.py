@@ -1,0 +1,16 @@
+"""Short names for the channels that tests speak of."""
+
+RPM = "engine_speed_rpm"
+BOOST_TWIN = "scav_air_press_ecc_bar"
+BOOST = "scav_air_press_bar"
+INTAKE_TEMP = "intake_air_temp_c"
+FUEL_PRESS = "fuel_inlet_press_bar"
+TURBINE_IN = "turbine_inlet_temp_c"
+TURBINE_OUT = "turbine_outlet_temp_c"
+OIL_PRESS = "lube_oil_inlet_press_bar"
+OIL_TEMP = "lube_oil_inlet_temp_c"
+JACKET_IN = "jacket_inlet_temp_c"
+EXHAUST = "exhaust_temp_c"
+FUEL_FLOW = "fuel_flow_lph"
+TURBO_OIL = "turbo_oil_outlet_temp_c"
+BOOSTS = (BOOST, BOOST_TWIN)
