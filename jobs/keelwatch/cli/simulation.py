@@ -1,6 +1,7 @@
 """Commands that work with simulated fleets and known faults."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,7 +10,6 @@ import typer
 from keelwatch.cli.options import LakeUri, OutputFormat, day_option
 
 commands = typer.Typer()
-_DEMO_FAULTS = ("exhaust_valve_leak", "lube_oil_filter_clogged", "injector_blocked")
 
 
 @commands.command()
@@ -18,10 +18,15 @@ def simulate(
     ships: Annotated[int, typer.Option(min=1, max=10_000)] = 4,
     days: Annotated[int, typer.Option(min=1, max=3660)] = 60,
     seed: Annotated[int, typer.Option(min=0)] = 0,
-    interval: Annotated[int, typer.Option(min=1, max=600, help="Seconds between rows.")] = 1,
+    interval: Annotated[int, typer.Option(min=1, max=3600, help="Seconds between rows.")] = 1,
     file_format: Annotated[Literal["csv", "parquet"], typer.Option("--format")] = "csv",
     size: Annotated[Literal["small", "any"], typer.Option(help="Of the faults.")] = "any",
-    faults_per_ship: Annotated[int, typer.Option(min=0, max=10)] = 1,
+    faults_per_ship: Annotated[
+        int, typer.Option(min=0, max=10, help="With --mixed, for each faulty engine.")
+    ] = 1,
+    mixed: Annotated[
+        bool, typer.Option("--mixed", help="Every kind of ship and engine, under makers' tags.")
+    ] = False,
     start: Annotated[
         date | None, day_option("--start", "The first day; 2026-01-05 by default.")
     ] = None,
@@ -30,16 +35,14 @@ def simulate(
     from keelwatch.cli.output import say
     from keelwatch.cli.progress import activity
     from keelwatch.stages.simulation import write_fleet
-    from keelwatch_udfs.simulation.fleet import plan_fleet
+    from keelwatch_udfs.simulation.planning import FIRST_DAY, plan_fleet, plan_mixed_fleet
 
-    fleet = plan_fleet(
-        ships,
-        days,
-        seed,
-        start=start or date(2026, 1, 5),
-        size=size,
-        faults_per_ship=faults_per_ship,
+    plan = (
+        partial(plan_mixed_fleet, faults_per_engine=faults_per_ship)
+        if mixed
+        else partial(plan_fleet, faults_per_ship=faults_per_ship)
     )
+    fleet = plan(ships, days, seed, start=start or FIRST_DAY, size=size)
     with activity() as display:
         write_fleet(fleet, out, interval, file_format, display.announce)
     faults = sum(len(ship.faults) for ship in fleet)
@@ -58,12 +61,12 @@ def demo(
     from keelwatch.queries.evaluation import alerts_beside_faults, read_faults
     from keelwatch.spark.jars import java
     from keelwatch.stages.simulation import write_fleet
-    from keelwatch_udfs.simulation.fleet import plan_fleet
+    from keelwatch_udfs.simulation.demo import DEMO_DAYS, plan_demo_fleet
 
     java()
-    say("Simulating 4 ships for 55 days; the first 30 are for learning.", "bold")
+    say(f"Simulating a tanker, a ferry and a dual-fuel ship for {DEMO_DAYS} days.", "bold")
     with activity() as display:
-        write_fleet(plan_fleet(4, 55, seed=0, kinds=_DEMO_FAULTS), out, 10, "csv", display.announce)
+        write_fleet(plan_demo_fleet(), out, 60, "csv", display.announce)
     lake = str(out / "lake")
     succeeded = run_and_show("run", lake, str(out / "landing"), str(out / "fleet.yaml"))
     rows = alerts_beside_faults(Lake(lake), read_faults(out / "faults.csv"))

@@ -1,6 +1,7 @@
 """Writing a simulated fleet as a landing area, with its config and its planted faults."""
 
 import multiprocessing
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -14,7 +15,7 @@ import yaml
 
 from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.engine.errors import KeelwatchError
-from keelwatch_udfs.simulation.fleet import Ship, simulate_days, truth_table
+from keelwatch_udfs.simulation.fleet import Ship, simulate_days, tag_table, truth_table
 
 if TYPE_CHECKING:
     from keelwatch_udfs.preparation.windows import Windows
@@ -47,8 +48,9 @@ def write_fleet(
     ) as pool:
         for done, _ in enumerate(pool.map(write, ships), start=1):
             announce(f"simulated {done} of {len(ships)} ships")
-    vessels = {ship.vessel_id: {"profile": ship.engine_type} for ship in ships}
-    (out / "fleet.yaml").write_text(yaml.safe_dump({"vessels": vessels}))
+    vessels = {ship.vessel_id: _vessel_config(ship) for ship in ships}
+    config = yaml.safe_dump({"vessels": vessels}, allow_unicode=True, sort_keys=False)
+    (out / "fleet.yaml").write_text(config, "utf-8")
     truth_table(ships).to_csv(out / "faults.csv", index=False, date_format="%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -69,6 +71,17 @@ def windows_of(ship: Ship, interval: int = 60) -> Windows:
         values = {str(tags.destination(tag, None).channel): rows[tag].to_numpy() for tag in rows}
         days.append(prepare_day(times[0].date(), times.asi8, values, profile, config.window))
     return Windows.from_days(days, profile, config.window)
+
+
+def _vessel_config(ship: Ship) -> dict[str, object]:
+    if ship.style == "default" and len(ship.engines) == 1:
+        return {"profile": ship.engine_type}
+    tags: dict[str | None, dict[str, object]] = defaultdict(dict)
+    for tag, engine_id, channel, unit in tag_table(ship).itertuples(index=False):
+        if channel is not None:
+            tags[engine_id][tag] = {"channel": channel, "unit": unit} if unit else channel
+    engines = {e.engine_id: {"profile": e.profile, "tags": tags[e.engine_id]} for e in ship.engines}
+    return {"tags": tags[None], "engines": engines}
 
 
 def _write_ship(ship: Ship, landing: Path, interval: int, file_format: str) -> None:

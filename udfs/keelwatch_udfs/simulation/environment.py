@@ -1,4 +1,4 @@
-"""Sea, air and weather. None of it is logged; it shows only through the engine."""
+"""Sea, air and weather. Most ships log none of it, and it shows only through the engine."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,24 @@ import numpy as np
 
 from keelwatch_udfs.simulation.ship import Ship
 from keelwatch_udfs.simulation.signals import DAY, HOUR, Array, RedNoise, Stream, Wander, generator
+from keelwatch_udfs.simulation.traits import Ranges, draw_from
 
-ENGINE_ROOM_WARMING_K = 9.0
+CLIMATES: Ranges = {
+    "equator_sea_c": (26.5, 31),
+    "colder_at_50_degrees_k": (12, 21),
+    "latitude_exponent": (1.4, 2.6),
+    "sea_season_k": (2.5, 6.5),
+    "air_season_k": (0.5, 4),
+    "season_lag_days": (-25, 25),
+    "sea_weather_k": (0.4, 1.1),
+    "air_weather_k": (0.9, 2),
+    "weather_s": (1 * DAY, 4 * DAY),
+    "daytime_k": (0.5, 2.5),
+    "engine_room_warming_k": (4, 14),
+    # The crew throttles the fans in the cold, so the engine room follows only part of the way.
+    "share_felt_inside": (0.65, 1),
+    "tail_weight": (0.02, 0.08),
+}
 
 
 @dataclass(frozen=True)
@@ -22,17 +38,30 @@ class Climate:
     def __init__(self, ship: Ship, step_s: int) -> None:
         self._ship = ship
         self._step_s = step_s
-        self._weather = Wander(generator(ship.seed, Stream.WEATHER), 2 * DAY, channels=2)
+        rng = generator(ship.seed, Stream.WEATHER)
+        self._own = own = draw_from(CLIMATES, rng)
+        self._weather = Wander(rng, own["weather_s"], 2, own["tail_weight"])
 
     def next_day(self, elapsed_s: Array, latitude: Array, longitude: Array) -> Ambient:
-        air_weather, sea_weather = self._weather.next_day(self._step_s)
-        summer = _summer(self._ship, elapsed_s, latitude)
-        changeable = 0.5 + np.abs(latitude) / 40
-        sea_c = 29 - 0.0068 * latitude**2 + 4.5 * summer + 0.7 * changeable * sea_weather
+        own = self._own
+        weather = self._weather.next_day(self._step_s) * (0.5 + np.abs(latitude) / 40)
+        summer = _summer(self._ship, elapsed_s - own["season_lag_days"] * DAY, latitude)
+        sea_c = (
+            own["equator_sea_c"]
+            - own["colder_at_50_degrees_k"] * np.abs(latitude / 50) ** own["latitude_exponent"]
+            + own["sea_season_k"] * summer
+            + own["sea_weather_k"] * weather[0]
+        )
         days_after_three_pm = elapsed_s / DAY + longitude / 360 - 15 / 24
-        daytime = np.cos(2 * np.pi * days_after_three_pm)
-        air_c = sea_c - 1 + 2 * summer + 1.4 * changeable * air_weather + 1.5 * daytime
-        return Ambient(air_c + ENGINE_ROOM_WARMING_K, np.maximum(sea_c, -1))
+        air_c = (
+            sea_c
+            - 1
+            + own["air_season_k"] * summer
+            + own["air_weather_k"] * weather[1]
+            + own["daytime_k"] * np.cos(2 * np.pi * days_after_three_pm)
+        )
+        inside_c = 28 + own["share_felt_inside"] * (air_c - 28) + own["engine_room_warming_k"]
+        return Ambient(inside_c, np.clip(sea_c, -1, 34))
 
 
 class SeaState:

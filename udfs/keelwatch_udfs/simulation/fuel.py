@@ -26,8 +26,9 @@ class FuelPlan:
         # Half the ships first change over after a typical baseline has closed.
         first_changeover_s = rng.choice([0, 35 * DAY])
         heavy = _bunker_heavy_fuel(rng)
-        knots = [(0.0, *heavy)]
-        for passage in passages:
+        # A ferry burns gas oil all the time.
+        knots = [(0.0, *(_bunker_gas_oil(rng) if ship.is_ferry else heavy))]
+        for passage in [] if ship.is_ferry else passages:
             at_sea_s = passage.slowed_s - passage.full_away_s
             left_coast_s = passage.full_away_s + at_sea_s * rng.uniform(0.1, 0.3)
             neared_coast_s = passage.slowed_s - at_sea_s * rng.uniform(0.1, 0.3)

@@ -35,6 +35,15 @@ def cruise(rng: np.random.Generator, start_s: int, until_s: int, usual_load: flo
     return orders
 
 
+def crossing(rng: np.random.Generator, start_s: int, usual_load: float) -> Orders:
+    """A ferry's 50 minutes or so from berth to berth; at sea from the fourth order to the fifth."""
+    speed = (usual_load + rng.uniform(-0.08, 0.08)) ** (1 / 3)
+    slowed = 42 + int(rng.integers(-2, 3))
+    minutes = (0, 1, 3, 6, slowed, slowed + 3, slowed + 7, slowed + 8)
+    speeds = (STOP, SLOW, HALF, speed, speed, SLOW, DEAD_SLOW, STOP)
+    return [(start_s + minute * MINUTE, s) for minute, s in zip(minutes, speeds, strict=True)]
+
+
 def _cruising_load(rng: np.random.Generator, now_s: int, usual_load: float) -> float:
     if now_s > USUAL_SPEEDS_UNTIL_S and rng.random() < 0.15:
         return rng.uniform(0.25, 0.32) if rng.random() < 0.5 else rng.uniform(0.83, 0.9)

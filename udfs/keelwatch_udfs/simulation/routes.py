@@ -47,6 +47,11 @@ ROUTES: dict[str, tuple[Waypoints, ...]] = {
     ),
 }
 # fmt: on
+FERRY_ROUTES: dict[str, Waypoints] = {
+    "puttgarden_rodby": ((54.5, 11.23), (54.65, 11.35)),
+    "naples_procida": ((40.83, 14.26), (40.78, 14.19), (40.77, 14.03)),
+    "singapore_batam": ((1.26, 103.82), (1.13, 103.93)),
+}
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,26 @@ class Stream(IntEnum):
     SENSOR_NOISE = auto()
     OUTAGES = auto()
     FAULTS = auto()
+    FAULT_PATTERN = auto()
+    GOVERNOR = auto()
+    FUEL_MODE = auto()
+    ROSTER = auto()
+    DEMAND = auto()
+    SWELL = auto()
+    BURSTS = auto()
+    OUTFIT = auto()
+    TAGS = auto()
 
 
-def generator(seed: int, stream: Stream, part: int = 0) -> np.random.Generator:
-    return np.random.Generator(np.random.SFC64([seed, stream, part]))
+def generator(seed: int, stream: Stream, part: int = 0, *within: int) -> np.random.Generator:
+    return np.random.Generator(np.random.SFC64([seed, stream, part, *within]))
+
+
+def heavy_tailed(normal: Array, weight: float) -> Array:
+    """Stretch the tails and keep the variance. A weight of 0.1 is much like Student's t with 5
+    degrees of freedom; unlike heavy-tailed shocks, it does not depend on the sampling step."""
+    scale = (1 + 6 * weight + 15 * weight**2) ** -0.5
+    return normal * (scale + scale * weight * normal * normal)
 
 
 class RedNoise:
@@ -57,13 +73,23 @@ class Wander:
 
     KNOT_S = 10 * MINUTE
 
-    def __init__(self, rng: np.random.Generator, correlation_s: float, channels: int) -> None:
+    def __init__(
+        self, rng: np.random.Generator, correlation_s: float, channels: int, tail_weight: float = 0
+    ) -> None:
         self._noise = RedNoise(rng, correlation_s, self.KNOT_S, channels)
+        self._tail_weight = tail_weight
 
     def next_day(self, step_s: int) -> Array:
         """One row per channel, from this midnight to the next, both included."""
+        return self.between(self.next_knots(), step_s)
+
+    def next_knots(self) -> Array:
         knots = np.hstack([self._noise.latest, self._noise.draw(DAY // self.KNOT_S)])
-        fractions = np.arange(0, self.KNOT_S, step_s) / self.KNOT_S
+        return heavy_tailed(knots, self._tail_weight)
+
+    @classmethod
+    def between(cls, knots: Array, step_s: int) -> Array:
+        fractions = np.arange(0, cls.KNOT_S, step_s) / cls.KNOT_S
         between = knots[:, :-1, None] + np.diff(knots)[:, :, None] * fractions
         return np.hstack([between.reshape(len(knots), -1), knots[:, -1:]])
 

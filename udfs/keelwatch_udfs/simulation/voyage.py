@@ -1,6 +1,7 @@
 """A ship's passages and port stays, and its motion along them."""
 
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from itertools import cycle, islice
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.integrate import cumulative_trapezoid
 
 from keelwatch_udfs.simulation import orders
 from keelwatch_udfs.simulation.environment import SeaState
-from keelwatch_udfs.simulation.routes import Course, round_trip
+from keelwatch_udfs.simulation.routes import FERRY_ROUTES, Course, round_trip
 from keelwatch_udfs.simulation.ship import Ship
 from keelwatch_udfs.simulation.signals import DAY, HOUR, MINUTE, Array, Stream, generator
 
@@ -16,6 +17,7 @@ LONGEST_PASSAGE_S = 40 * DAY
 FIX_INTERVAL_S = 30 * MINUTE
 HULL_CLEANING_S = 730 * DAY
 HULL_INERTIA_S = 4 * MINUTE
+USUAL_SEA_SPEEDS = (0.72, 0.92)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Track:
     heavy_running: Array  # load relative to the nominal propeller curve
     wave_height_m: Array
     ground_speed_kn: Array
+    water_speed_kn: Array
     latitude: Array
     longitude: Array
 
@@ -57,9 +60,12 @@ class Voyage:
     track: Track
 
 
+@lru_cache(maxsize=1)  # each of a ship's engines asks in turn
 def plan_voyage(ship: Ship) -> Voyage:
     """Sail the ship's route back and forth until its days are used up."""
     rng = generator(ship.seed, Stream.VOYAGE)
+    if ship.is_ferry:
+        return _shuttle(ship, rng)
     navigator = _Navigator(ship, rng)
     courses = round_trip(ship.route)
     now_s = int(rng.integers(2, 12)) * HOUR
@@ -74,11 +80,45 @@ def plan_voyage(ship: Ship) -> Voyage:
     return Voyage(passages, Track.joined(tracks))
 
 
+def _shuttle(ship: Ship, rng: np.random.Generator) -> Voyage:
+    """About 17 running hours a day, whether the engines idle at the berth or stop there."""
+    waypoints = FERRY_ROUTES[ship.route]
+    courses = cycle([Course.through(waypoints), Course.through(waypoints[::-1])])
+    sea = SeaState(ship, (ship.days + 1) * DAY)
+    idles_at_berth, usual_load = rng.random() < 0.5, rng.uniform(0.6, 0.78)
+    crossings, headway_s = (16, 65 * MINUTE) if idles_at_berth else (20, 62 * MINUTE)
+    passages, tracks = [], []
+    for day in range(ship.days):
+        for number in range(crossings):
+            departed_s = day * DAY + 3 * HOUR + number * headway_s + int(rng.integers(3)) * MINUTE
+            plan = orders.crossing(rng, departed_s, usual_load)
+            passages.append(Passage(departed_s, plan[3][0], plan[4][0], plan[-1][0]))
+            stays_running = (number > 0, number < crossings - 1) if idles_at_berth else (0, 0)
+            track = _cross(next(courses), plan, sea, rng.uniform(-0.03, 0.03))
+            track.engine_ready[[0, -1]] = stays_running
+            tracks.append(track)
+    return Voyage(passages, Track.joined(tracks))
+
+
+def _cross(course: Course, plan: orders.Orders, sea: SeaState, draught: float) -> Track:
+    elapsed_s, speed = np.array(plan).T
+    progress = _miles_sailed(speed, elapsed_s)
+    speed_kn = speed * course.length_nm / progress[-1]
+    latitude, longitude = course.position(progress * course.length_nm / progress[-1])
+    waves_m = 0.5 * (speed > orders.HALF) * sea.wave_height_m(elapsed_s, latitude)  # sheltered
+    heavy_running = 1 + draught + 0.01 * waves_m**2
+    ready = np.ones_like(speed)
+    return Track(
+        elapsed_s, speed, ready, heavy_running, waves_m, speed_kn, speed_kn, latitude, longitude
+    )
+
+
 class _Navigator:
     """Turns speed orders into positions, for one hull."""
 
     def __init__(self, ship: Ship, rng: np.random.Generator) -> None:
         self._rng = rng
+        self._sea_speeds = ship.sea_speeds
         self._sea = SeaState(ship, ship.days * DAY + LONGEST_PASSAGE_S)
         self._full_speed_kn = rng.uniform(14, 16.5)
         self._usual_load = rng.uniform(0.5, 0.66)
@@ -91,6 +131,11 @@ class _Navigator:
         cruising = orders.cruise(
             rng, leaving[-1][0], departed_s + LONGEST_PASSAGE_S, self._usual_load
         )
+        if self._sea_speeds:
+            cruising = [
+                (at_s, float(np.interp(speed, USUAL_SEA_SPEEDS, self._sea_speeds)))
+                for at_s, speed in cruising
+            ]
         # The weather decides when the next port comes up, so sail on past it and look.
         trial, sailed_nm = self._follow(course, leaving + cruising, draught)
         fix = np.searchsorted(sailed_nm, course.length_nm - 12)
@@ -111,13 +156,16 @@ class _Navigator:
         cleaned_s = elapsed_s[0] // HULL_CLEANING_S * HULL_CLEANING_S
         fouling = self._fouling_per_day * (elapsed_s - cleaned_s) / DAY
         resistance = draught + fouling + 0.004 * waves_m**2
-        ground_kn = calm_kn * (1 - 0.9 * resistance) + open_sea * self._sea.current_kn(elapsed_s)
+        water_kn = calm_kn * (1 - 0.9 * resistance)
+        ground_kn = water_kn + open_sea * self._sea.current_kn(elapsed_s)
         sailed_nm = _miles_sailed(ground_kn, elapsed_s)
         # Spread the few miles by which the manoeuvres miss the berth over the whole passage.
         position = course.position(sailed_nm * course.length_nm / sailed_nm[-1])
         ready = np.ones_like(speed)
         ready[[0, -1]] = 0
-        track = Track(elapsed_s, speed, ready, 1 + resistance, waves_m, ground_kn, *position)
+        track = Track(
+            elapsed_s, speed, ready, 1 + resistance, waves_m, ground_kn, water_kn, *position
+        )
         return track, sailed_nm
 
 
