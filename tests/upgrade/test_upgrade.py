@@ -114,8 +114,11 @@ def test_later_nights_carry_on_the_alerts_and_the_pin_and_leave_the_past(old, re
     pd.testing.assert_frame_equal(old.frame(ALERTS)[kept], released.frame(ALERTS)[kept])
     assert old.frame(ALERTS, vessel_id=PINNED)["last_seen_at"][0].date() > day(19)
     (pinned,) = released.frame(EVENTS, kind="pin")["model_id"]
+    (successor,) = old.frame(LINEAGE, model_id=pinned)["successor_id"]
     days = old.frame(VESSEL_DAYS, vessel_id=PINNED)[20:]
-    assert (set(days["model_id"]), set(days["status"])) == ({pinned}, {"alert"})
+    assert (set(days["model_id"]), set(days["status"])) == ({successor}, {"alert"})
+    assert "pinned" in old.cli("models", "list").stdout
+    assert old.frame(ALERTS, vessel_id=PINNED)["component"][0] == "Cylinder 3"
     assert set(released.frame(LINEAGE)["model_id"]) <= set(old.frame(LINEAGE)["model_id"])
     for table in (SCORES, RESIDUALS, VESSEL_DAYS):
         past = old.frame(table).loc[lambda rows: rows["day"] < day(20)].reset_index(drop=True)
@@ -124,7 +127,7 @@ def test_later_nights_carry_on_the_alerts_and_the_pin_and_leave_the_past(old, re
 
 def test_the_past_is_rescored_on_request_and_gives_the_same_alerts(old, released, office):
     assert old.run("score", "notify", first=day(0)).done == {"score": 26, "notify": 0}
-    same = ["alert_id", "started_at", "raised_at", "severity", "summary", "verdict"]
+    same = ["alert_id", "started_at", "raised_at", "severity", "cylinder", "verdict"]
     pd.testing.assert_frame_equal(old.frame(ALERTS)[same], released.frame(ALERTS)[same])
 
 
@@ -146,7 +149,8 @@ def test_a_later_release_that_changes_a_default_leaves_the_past(old):
     stages = run_stages(Run(old.lake, later), landing=Location.parse(old.landing))
 
     done = {finished.stage: finished.outcome.done for finished in stages}
-    assert (done["train"], done["score"]) == (0, 8)
+    assert (done["train"], done["score"]) == (2, 8)  # a successor for each model in force
+    assert old.frame(LINEAGE)["format_version"].isna().all()
 
 
 def test_an_overhaul_entered_before_the_upgrade_is_not_taken_as_done(old):

@@ -176,7 +176,9 @@ class Lake:
         self, table: Table, records: list[Record], remove: pc.Expression | None = None
     ) -> None:
         """In a small fleet-wide table, set these rows, after dropping those to `remove`."""
-        old, new = self.read(table).cast(table.schema), table.from_records(records)
+        old = self.dataset(table).to_table()  # in an earlier format it may lack columns
+        new = table.from_records(records).select(old.column_names)
+        old = old.cast(new.schema)
         kept = old if remove is None else old.filter(~pc.coalesce(remove, False))
         key = list(table.key)
         places = kept.select(key).append_column("place", pa.arange(0, len(kept)))

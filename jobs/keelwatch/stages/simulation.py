@@ -54,8 +54,8 @@ def write_fleet(
     truth_table(ships).to_csv(out / "faults.csv", index=False, date_format="%Y-%m-%dT%H:%M:%SZ")
 
 
-def windows_of(ship: Ship, interval: int = 60) -> Windows:
-    """The ship's ten-minute windows with no files and no lake, for trying out a method."""
+def windows_of(ship: Ship, interval: int = 60, engine_id: str | None = None) -> Windows:
+    """An engine's ten-minute windows with no files and no lake, for trying out a method."""
     import pandas as pd
 
     from keelwatch.config.fleet import Config
@@ -63,12 +63,17 @@ def windows_of(ship: Ship, interval: int = 60) -> Windows:
     from keelwatch_udfs.preparation.day import prepare_day
     from keelwatch_udfs.preparation.windows import Windows
 
-    config = Config.model_validate({"defaults": {"profile": ship.engine_type}})
-    tags, profile = TagMap(config, ship.vessel_id), config.profile(ship.vessel_id, ship.engine_id)
-    days = []
+    config = Config.model_validate({"defaults": _vessel_config(ship)})
+    engine_id, days = engine_id or ship.engine_id, []
+    tags, profile = TagMap(config, ship.vessel_id), config.profile(ship.vessel_id, engine_id)
     for rows in simulate_days(ship, interval):
-        times = pd.DatetimeIndex(rows.pop("timestamp")).as_unit("us")
-        values = {str(tags.destination(tag, None).channel): rows[tag].to_numpy() for tag in rows}
+        times, values = pd.DatetimeIndex(rows.pop("timestamp")).as_unit("us"), {}
+        for tag in rows:
+            to = tags.destination(tag, None)
+            if to.channel and to.engine_id in (None, engine_id):
+                values[to.channel] = (
+                    rows[tag].to_numpy() * to.conversion.scale + to.conversion.offset
+                )
         days.append(prepare_day(times[0].date(), times.asi8, values, profile, config.window))
     return Windows.from_days(days, profile, config.window)
 
