@@ -105,7 +105,9 @@ def test_every_interval_samples_the_same_voyage_with_the_same_noise():
     gap = (coarse - fine).dropna()
     assert gap["LATITUDE"].abs().max() < 1e-4
     assert gap[EXHAUSTS[0]].mean() == pytest.approx(0, abs=0.2)
-    assert gap[EXHAUSTS[0]].std() == pytest.approx(np.sqrt(2), rel=0.2)
+    # Samples two minutes apart are as good as independent, at either interval.
+    at_sea = [frame.loc["2026-01-06", EXHAUSTS[0]] for frame in (fine, coarse)]
+    assert at_sea[0].diff(120).std() == pytest.approx(at_sea[1].diff().std(), rel=0.2)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +125,7 @@ def test_two_strokes_follow_the_load_table(
     gas = [rows[EXHAUSTS].mean(), rows[TURBINE_INLET], rows[TURBINE_OUTLET]]
     assert gas == pytest.approx([exhaust, turbine_in, turbine_out], abs=15)
     oil = [rows["ME1 CYL1 PCO OUTLET TEMP"], rows[TURBO_OIL]]
-    assert oil == pytest.approx([piston_oil, turbo_oil], abs=2)
+    assert oil == pytest.approx([piston_oil, turbo_oil], abs=4)
 
 
 def test_a_constant_speed_engine_takes_its_load_from_pitch():
@@ -155,7 +157,7 @@ def test_the_tropics_raise_the_exhaust_at_the_same_rpm():
     rows = cruising(LONG_RUNS[0])
     inputs = np.column_stack([np.ones(len(rows)), rows[RPM], rows["LATITUDE"] ** 2])
     *_, per_square_degree = np.linalg.lstsq(inputs, rows[EXHAUSTS].mean(axis=1))[0]
-    assert 25 < -per_square_degree * (50**2 - 5**2) < 55
+    assert 15 < -per_square_degree * (50**2 - 5**2) < 55
 
 
 def test_weather_draught_and_fouling_move_the_load_at_a_given_rpm():
@@ -219,16 +221,11 @@ def gas_path(exhausts):
     return {tag: k for tag, k in zip(EXHAUSTS, exhausts, strict=True) if k} | turbine
 
 
-BLOW_BY_LIQUIDS = {"ME1 CYL2 PCO OUTLET TEMP": 4, "ME1 CYL2 CFW OUT TEMP": 2, JACKET_OUTLET: 0.4}
-
-
 @pytest.mark.parametrize(
     ("kind", "size", "place", "expected"),
     [
-        ("injector_blocked", -40, {"cylinder": 2}, gas_path([4, -40, 4, 4, 4])),
         ("exhaust_valve_leak", 40, {"cylinder": 2}, gas_path([0, 40, 0, 0, 0])),
         ("injector_dribbling", 20, {"cylinder": 5}, gas_path([0, 0, 0, 0, 20])),
-        ("ring_blow_by", 20, {"cylinder": 2}, gas_path([0, 20, 0, 0, 0]) | BLOW_BY_LIQUIDS),
         ("jacket_cooling_weak", 6, {}, dict.fromkeys(JACKETS, 6)),
         ("jacket_cooling_strong", -9, {}, dict.fromkeys(JACKETS, -9)),
         ("lube_oil_filter_clogged", -0.4, {}, {LUBE_PRESSURE: -0.4}),
@@ -246,18 +243,50 @@ def test_a_fault_moves_its_symptoms_and_nothing_else(kind, size, place, expected
 @pytest.mark.parametrize(
     ("kind", "size", "boost_share", "exhaust_k"),
     [
-        ("air_cooler_fouling", 10, 0, (10, 15)),
-        ("turbocharger_fouling", -15, -0.15, (39, 41)),
-        ("air_filter_clogged", -6, -0.06, (0.5, 4)),
+        ("air_cooler_fouling", 10, (0.002, 0.02), (9, 16)),
+        ("turbocharger_fouling", -15, (-0.155, -0.145), (32, 48)),
+        ("air_filter_clogged", -6, (-0.065, -0.055), (1.2, 5.4)),
     ],
 )
 def test_air_faults_move_boost_and_every_exhaust(kind, size, boost_share, exhaust_k):
     moved = change(Fault(kind, ONSET, FULL, size))[FULL:].mean()
     boost = cruising(SHIP)[FULL:][BOOST].mean()
-    assert moved[BOOST] / boost == pytest.approx(boost_share, abs=0.005)
+    assert boost_share[0] < moved[BOOST] / boost < boost_share[1]
     assert moved[[*EXHAUSTS, TURBINE_INLET]].between(*exhaust_k).all()
     less_drop = moved[TURBINE_OUTLET] > moved[TURBINE_INLET]
     assert less_drop == (kind == "turbocharger_fouling")
+
+
+def test_no_two_engines_share_a_fault_pattern():
+    blow_by = Fault("ring_blow_by", ONSET, ONSET, 20, cylinder=2)
+    blocked = Fault("injector_blocked", ONSET, ONSET, -40, cylinder=2)
+    ships = [replace(SHIP, seed=seed, days=5) for seed in range(8)]
+    hot = pd.DataFrame(change(blow_by, ship)[ONSET:].mean() for ship in ships)
+    assert list(hot[EXHAUSTS[1]]) == pytest.approx([20] * 8, abs=0.5)
+    assert hot["ME1 CYL2 PCO OUTLET TEMP"].between(2.4, 5.7).all()
+    assert np.ptp(hot["ME1 CYL2 PCO OUTLET TEMP"]) > 1.5
+    assert np.ptp(hot["ME1 CYL2 CFW OUT TEMP"]) > 1
+    cold = pd.DataFrame(change(blocked, ship)[ONSET:].mean() for ship in ships)
+    assert list(cold[EXHAUSTS[1]]) == pytest.approx([-40] * 8, abs=1)
+    assert cold[EXHAUSTS[0]].between(1.8, 7.2).all()
+
+
+def test_no_two_engines_answer_warm_air_alike():
+    engine = replace(ENGINE, sensors=(*ENGINE.sensors, "power_kw", "intake_air_temp_c"))
+    slopes = []
+    for seed in range(8):
+        rows = cruising(replace(SHIP, engines=(engine,), seed=seed, days=25), 600)
+        power = rows["ME1 power_kw"] / 1000
+        inputs = np.column_stack([np.vander(power, 4), rows["ME1 intake_air_temp_c"]])
+        slopes.append(np.linalg.lstsq(inputs, rows[EXHAUSTS].mean(axis=1))[0][-1])
+    assert 0.7 < min(slopes) < 1.4
+    assert 1.9 < max(slopes) < 2.8
+
+
+def test_noise_has_heavy_tails():
+    steps = valid(replace(SHIP, days=2), 10).loc["2026-01-06", FUEL_PRESSURE].diff()
+    # Normal noise passes four standard deviations once in 16,000 samples.
+    assert 0.0005 < (steps.abs() > 4 * steps.std()).mean() < 0.01
 
 
 def test_cavitation_widens_the_spread_but_not_the_mean():

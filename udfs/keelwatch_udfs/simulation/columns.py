@@ -29,10 +29,10 @@ class Column:
 def columns_of(ship: Ship) -> list[Column]:
     """In the logger's order."""
     writer = TagWriter(ship)
-    columns = [
-        Column(*writer.write(engine, family, part), engine and engine.engine_id, family, part)
-        for engine, family, part in _points(ship)
-    ]
+    columns = []
+    for engine, family, part in _points(ship):
+        tag, unit = writer.write(engine, family, part)
+        columns.append(Column(tag, unit, engine.engine_id if engine else None, family, part))
     if ship.style == "default":
         columns.sort(key=lambda column: column.family in tags.PITCH_DRIVE_TAGS)
     return columns

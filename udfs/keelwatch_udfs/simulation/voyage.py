@@ -1,7 +1,6 @@
 """A ship's passages and port stays, and its motion along them."""
 
 from dataclasses import dataclass, fields
-from functools import lru_cache
 from itertools import cycle, islice
 
 import numpy as np
@@ -60,7 +59,6 @@ class Voyage:
     track: Track
 
 
-@lru_cache(maxsize=1)  # each of a ship's engines asks in turn
 def plan_voyage(ship: Ship) -> Voyage:
     """Sail the ship's route back and forth until its days are used up."""
     rng = generator(ship.seed, Stream.VOYAGE)
@@ -86,7 +84,7 @@ def _shuttle(ship: Ship, rng: np.random.Generator) -> Voyage:
     courses = cycle([Course.through(waypoints), Course.through(waypoints[::-1])])
     sea = SeaState(ship, (ship.days + 1) * DAY)
     idles_at_berth, usual_load = rng.random() < 0.5, rng.uniform(0.6, 0.78)
-    crossings, headway_s = (16, 65 * MINUTE) if idles_at_berth else (20, 62 * MINUTE)
+    crossings, headway_s = (16, 65 * MINUTE) if idles_at_berth else (21, 62 * MINUTE)
     passages, tracks = [], []
     for day in range(ship.days):
         for number in range(crossings):
