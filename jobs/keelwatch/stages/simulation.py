@@ -89,9 +89,9 @@ def _write_ship(ship: Ship, landing: Path, interval: int, file_format: str) -> N
     folder.mkdir(parents=True, exist_ok=True)
     for frame in simulate_days(ship, interval):
         path = folder / f"{frame['timestamp'].iloc[0]:%Y-%m-%d}.{file_format}"
-        rows = pa.Table.from_pandas(
-            frame.astype({"timestamp": "datetime64[s]"}), preserve_index=False
-        )
+        # From arrays, because pandas takes longer over each column than writing it does.
+        names, times = list(frame.columns), frame.pop("timestamp").to_numpy("datetime64[s]")
+        rows = pa.table([times, *frame.to_numpy().T], names=names)
         if file_format == "csv":
             pyarrow.csv.write_csv(rows, path)
         else:
