@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from keelwatch.cli.options import (
+    ConfigFile,
     EngineId,
     LakeUri,
     OutputFormat,
@@ -42,7 +43,7 @@ def _record(uri: str, make: Callable[[Lake], list[Record]]) -> None:
     new = make(lake)
     record(lake, new, say)
     if new:
-        named = [name for name in ("alert_id", "model_id") if any(name in row for row in new)]
+        named = [n for n in ("alert_id", "model_id", "component") if any(r.get(n) for r in new)]
         columns = ["event_id", "vessel_id", "engine_id", "kind", "at", *named]
         print_rows(columns, [dict.fromkeys(named) | row for row in new])
     say("Recorded. Statuses and the report follow at the next run." if new else "Nothing new.")
@@ -63,7 +64,7 @@ def confirm(alert_id: Id, lake: LakeUri, note: Note = None) -> None:
 
 @commands.command()
 def dismiss(alert_id: Id, lake: LakeUri, note: Note = None) -> None:
-    """Say that an alert was no fault. The next retraining learns its span as normal."""
+    """Say that an alert was no fault. It opens again if it grows, or a new symptom joins."""
     _verdict("dismiss", lake, alert_id, note)
 
 
@@ -74,23 +75,31 @@ def add(
     vessel: VesselId,
     at: Annotated[datetime, time_option("--at", "When the work ended, in UTC.")],
     engine: EngineId = None,
+    component: Annotated[
+        str | None, typer.Option(help="Such as 'Cylinder 3' or TC2. Only it is learnt anew.")
+    ] = None,
     note: Note = None,
+    config: ConfigFile = None,
 ) -> None:
     """Record work on an engine. An overhaul ends its alerts and starts a new baseline."""
-    from keelwatch.feedback.events import event, find_engine, known_engines
+    from keelwatch.config.load import load_config
+    from keelwatch.feedback.events import event, find_component, find_engine, known_engines
 
     def make(opened: Lake) -> list[Record]:
-        return [event(find_engine(known_engines(opened), vessel, engine), kind, at, note=note)]
+        own = find_engine(known_engines(opened), vessel, engine)
+        part = find_component(opened, load_config(config), own, component)
+        return [event(own, kind, at, component=part, note=note)]
 
     _record(lake, make)
 
 
 @events.command("import")
-def import_events(file: Path, lake: LakeUri) -> None:
-    """Record a CSV file's rows: kind, and vessel_id, engine_id, at or alert_id, and note."""
+def import_events(file: Path, lake: LakeUri, config: ConfigFile = None) -> None:
+    """Record a CSV file's rows: kind, and vessel_id, engine_id, at, component or alert_id, note."""
+    from keelwatch.config.load import load_config
     from keelwatch.feedback.events import read_events
 
-    _record(lake, lambda opened: read_events(opened, file))
+    _record(lake, lambda opened: read_events(opened, load_config(config), file))
 
 
 @events.command("list")
@@ -101,7 +110,8 @@ def list_events(lake: LakeUri, vessel: Vessels = None, style: OutputFormat = "ta
     from keelwatch.lake.tables import EVENTS
 
     rows = Lake(lake).check().records(EVENTS, of_vessels(vessel))
-    print_rows(EVENTS.schema.names, sorted(rows, key=lambda row: row["recorded_at"]), style)
+    columns = [name for name in EVENTS.schema.names if name not in ("peak", "severity", "symptoms")]
+    print_rows(columns, sorted(rows, key=lambda row: row["recorded_at"]), style)
 
 
 @events.command("remove")

@@ -6,11 +6,11 @@ from typing import Self
 from pydantic import model_validator
 
 from keelwatch.config.vessel import Engine, Vessel
-from keelwatch_udfs.alerting.severity import Severity
 from keelwatch_udfs.engine.built_in import merged
 from keelwatch_udfs.engine.declaration import ProfileSettings
 from keelwatch_udfs.engine.profile import KINDS, Profile, profile_of
 from keelwatch_udfs.engine.settings import Settings
+from keelwatch_udfs.engine.severity import Severity
 from keelwatch_udfs.model.options import Methods
 
 _BUILT_IN = {kind: ProfileSettings.model_validate({"kind": kind}) for kind in KINDS}

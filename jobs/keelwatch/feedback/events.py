@@ -7,12 +7,13 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from keelwatch.config.checks import suggestion
+from keelwatch.config.fleet import Config
 from keelwatch.lake.declaration import ENGINE_KEY
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.lock import writing
-from keelwatch.lake.store import Lake, Record, by_engine, of_vessels
-from keelwatch.lake.tables import ALERTS, EVENTS, PREPARED_DAYS
-from keelwatch.planning.verdicts import verdicts
+from keelwatch.lake.store import FORMAT_VERSION, Lake, Record, by_engine, of_engine, of_vessels
+from keelwatch.lake.tables import ALERTS, DATA_QUALITY, EVENTS, PREPARED_DAYS
+from keelwatch.planning.verdicts import as_judged, verdicts
 from keelwatch.reading.records import read_records
 from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.engine.errors import KeelwatchError
@@ -23,7 +24,8 @@ _VERDICTS = {word: kind for kind in ("confirm", "dismiss") for word in (kind, f"
 
 def event(engine: EngineKey, kind: str, at: datetime, **more: str | None) -> Record:
     at = at.astimezone(UTC)
-    identity = digest(*engine, kind, at.timestamp(), more.get("alert_id"), more.get("model_id"))
+    about = more.get("alert_id"), more.get("model_id"), *filter(None, [more.get("component")])
+    identity = digest(*engine, kind, at.timestamp(), *about)
     return {"event_id": identity, **engine._asdict(), "kind": kind, "at": at, **more}
 
 
@@ -49,6 +51,22 @@ def find_engine(engines: list[EngineKey], vessel_id: str, engine_id: str | None)
     return named[0]
 
 
+def find_component(lake: Lake, config: Config, engine: EngineKey, name: str | None) -> str | None:
+    """The part that a person means, in the words of the engine's profile where it has them."""
+    if not name:
+        return None
+    if lake.marker()["format_version"] < FORMAT_VERSION:
+        raise KeelwatchError("Work on a part needs today's lake format. Run `keelwatch run` first.")
+    logged = lake.newest(DATA_QUALITY, of_engine(engine))["channel"].unique().to_pylist()
+    channels = [c for c in config.profile(*engine).known(logged) if c.is_watchable]
+    meant = [channel for channel in channels if channel.is_of(name)]
+    if not meant:
+        hint = suggestion(name, {channel.component or channel.name for channel in channels})
+        raise KeelwatchError(f"{engine} logs no part or sensor {name!r}. {hint}")
+    spellings = (meant[0].component, meant[0].part_of, meant[0].name, meant[0].kind)
+    return next((s for s in spellings if s and [c for c in channels if c.is_of(s)] == meant), name)
+
+
 def known_engines(lake: Lake) -> list[EngineKey]:
     return list(by_engine(lake.newest(PREPARED_DAYS).select(list(ENGINE_KEY)).to_pylist()))
 
@@ -57,12 +75,12 @@ def verdict(alerts: list[Record], kind: str, alert_id: str, note: str | None) ->
     alert = find_by_id(alerts, "alert_id", alert_id, "alerts")
     engine = EngineKey(alert["vessel_id"], alert["engine_id"])
     about = {name: alert[name] for name in ("alert_id", "channel")}
-    return event(engine, kind, alert["raised_at"], note=note, **about)
+    return event(engine, kind, alert["raised_at"], note=note, **about) | as_judged(alert)
 
 
-def read_events(lake: Lake, path: Path) -> list[Record]:
+def read_events(lake: Lake, config: Config, path: Path) -> list[Record]:
     """The file's events that the lake lacks, so that importing it again overrules nothing."""
-    optional = ["vessel_id", "engine_id", "at", "alert_id", "note"]
+    optional = ["vessel_id", "engine_id", "at", "alert_id", "component", "note"]
     engines, alerts, events = known_engines(lake), lake.records(ALERTS), []
     for line, row in read_records(path, ["kind"], optional, ["at"]).items():
         kind = row["kind"].lower()
@@ -71,7 +89,8 @@ def read_events(lake: Lake, path: Path) -> list[Record]:
                 events.append(verdict(alerts, _VERDICTS[kind], row["alert_id"], row["note"]))
             elif kind in WORK and row["vessel_id"] and row["at"]:
                 engine = find_engine(engines, row["vessel_id"], row["engine_id"])
-                events.append(event(engine, kind, row["at"], note=row["note"]))
+                part = find_component(lake, config, engine, row["component"])
+                events.append(event(engine, kind, row["at"], component=part, note=row["note"]))
             else:
                 raise KeelwatchError(
                     "Write the kind overhaul or maintenance with vessel_id and at, "

@@ -6,7 +6,7 @@ from keelwatch.feedback.events import event, find_by_id, find_engine, known_engi
 from keelwatch.lake.engine_files import midnight
 from keelwatch.lake.store import Lake, Record, by_engine, of_engine, of_vessels
 from keelwatch.lake.tables import LINEAGE, PREPARED_DAYS
-from keelwatch.planning.history import MODEL_EVENTS, History
+from keelwatch.planning.history import History, chooses_model
 from keelwatch.queries.ledgers import events_by_engine
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -24,7 +24,7 @@ def listed_models(lake: Lake, vessels: list[str] | None) -> list[Record]:
 def _state(history: History, model: Record) -> str:
     if model is not history.model_at(_END_OF_TIME):
         return "earlier" if model["is_accepted"] else "not accepted"
-    choices = [e for e in history.events if e["kind"] in MODEL_EVENTS]
+    choices = list(filter(chooses_model, history.events))
     last = sorted(choices, key=lambda choice: choice["at"])[-1:]
     return "pinned" if last and last[0]["model_id"] == model["model_id"] else "in force"
 

@@ -189,14 +189,16 @@ class Lake:
             write_deltalake(self.delta(table), rows, mode="overwrite")
 
     def repartition(self, table: Table, rows: pa.Table) -> None:
-        """Give a table its declared partitions and these rows. It is empty in between."""
+        """Give a table its declared layout and these rows. It may be empty in between."""
         write_deltalake(
             self.delta(table),
-            table.schema.empty_table(),
+            table.schema.empty_table() if table.partition else rows,
             partition_by=list(table.partition),
             mode="overwrite",
             schema_mode="overwrite",
         )
+        if not table.partition:
+            return
         stored, places = self.engine_files(table), places_by_engine(rows, table.partition)
         self.commit(table, [stored(e).replace_all(rows.take(own)) for e, own in places.items()])
 

@@ -1,15 +1,33 @@
 """What an engine's ledgers say about it: enough to plan training and scoring."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cached_property
+from itertools import pairwise
 
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import EngineKey, midnight
 from keelwatch.planning.bookmark import BEGINNING
+from keelwatch_udfs.engine.digests import digest
 
+_STRAY_HOURS, _STRAY_GAP = 24, timedelta(days=90)
 # The events that decide which model is in force.
-MODEL_EVENTS = ("overhaul", "pin", "unpin")
+_MODEL_EVENTS = ("overhaul", "pin", "unpin")
+
+
+def chooses_model(event: Record) -> bool:
+    return event["kind"] in _MODEL_EVENTS and not event["component"]
+
+
+def strays(days: list[Record]) -> int:
+    """How many of an engine's first prepared days are only the rows of a wrong clock."""
+    count, hours = 0, 0.0
+    for place, (day, following) in enumerate(pairwise(days), start=1):
+        hours += 24 * (day["coverage"] or 0.0)
+        if hours >= _STRAY_HOURS:
+            break
+        count = place if following["day"] - day["day"] > _STRAY_GAP else count
+    return count
 
 
 @dataclass(frozen=True)
@@ -40,7 +58,25 @@ class History:
 
     @cached_property
     def overhauls(self) -> list[datetime]:
-        return sorted({event["at"] for event in self.events if event["kind"] == "overhaul"})
+        return sorted(
+            {e["at"] for e in self.events if e["kind"] == "overhaul" and chooses_model(e)}
+        )
+
+    def renewals(self, until: datetime) -> dict[str, datetime]:
+        """By component, the latest work on it before then and since the last overhaul."""
+        era = self.overhaul_before(until)
+        work = sorted((e["at"], e["component"]) for e in self.events if e["component"])
+        return {part: at for at, part in work if at < until and (era is None or at > era)}
+
+    def training_hash(self, settings_hash: str, valid_from: datetime) -> str:
+        work = [(part, at.timestamp()) for part, at in self.renewals(valid_from).items()]
+        return digest(settings_hash, work) if work else settings_hash
+
+    @cached_property
+    def guarded_from(self) -> date:
+        """Format 1 scored no day before its first model, and its past stays as it is."""
+        first = next((model for model in self.lineage if model["model_id"]), None)
+        return first["valid_from"].date() if first and not first["format_version"] else BEGINNING
 
     def overhaul_before(self, at: datetime) -> datetime | None:
         return max((overhaul for overhaul in self.overhauls if overhaul <= at), default=None)
@@ -54,7 +90,7 @@ class History:
         steps += [
             (event["at"], order, event["kind"], models.get(event["model_id"]))
             for order, event in enumerate(self.events, start=1)
-            if event["kind"] in MODEL_EVENTS
+            if chooses_model(event)
         ]
         latest = pinned = None
         timeline: dict[datetime, Record | None] = {}

@@ -1,16 +1,19 @@
 """When each engine's models are due. It follows from the data alone, never from today's date."""
 
+import heapq
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import accumulate
 from typing import Literal
 
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import EngineKey, midnight
 from keelwatch.planning.bookmark import BEGINNING
-from keelwatch.planning.history import History
+from keelwatch.planning.history import History, strays
 from keelwatch_udfs.engine.digests import seed_for
-from keelwatch_udfs.model.options import Learning
+from keelwatch_udfs.model.options import EARLY_HOURS, Learning
 
 _DAY = timedelta(days=1)
 NEVER = datetime.max.replace(tzinfo=UTC)
@@ -19,13 +22,14 @@ _MOST_SISTERS = 5
 
 @dataclass(frozen=True)
 class Due:
-    kind: Literal["baseline", "borrowed", "retrained"]
+    kind: Literal["early", "baseline", "borrowed", "retrained"]
     valid_from: datetime
     trained_from: datetime
     baseline_to: datetime
     overhauled_at: datetime | None
     earlier: Record | None = None  # the latest accepted model, whose labels it inherits
     sisters: tuple[Record, ...] = ()
+    is_for_sensors: bool = False  # out of turn, because some have run enough to be learnt
 
 
 def possible_lenders(baselines: list[Record]) -> tuple[Record, ...]:
@@ -35,6 +39,12 @@ def possible_lenders(baselines: list[Record]) -> tuple[Record, ...]:
         if sum(other["valid_from"] <= model["valid_from"] for other in kept) < _MOST_SISTERS:
             kept.append(model)
     return tuple(kept)
+
+
+def _early_times(days: list[Record]) -> list[datetime]:
+    hours = list(accumulate(day["running_hours"] for day in days))
+    reached = {bisect_left(hours, mark) for mark in EARLY_HOURS}
+    return [midnight(days[i]["day"]) + _DAY for i in sorted(reached) if i < len(days)]
 
 
 class Schedule:
@@ -47,7 +57,8 @@ class Schedule:
         stale = []
         for model in history.lineage:
             era = history.overhaul_before(model["valid_from"])
-            fits = (model["config_hash"], model["overhauled_at"]) == (fingerprint, era)
+            wanted = history.training_hash(fingerprint, model["valid_from"])
+            fits = (model["config_hash"], model["overhauled_at"]) == (wanted, era)
             learnt = (
                 self._learnt_at(self._days(history, era), self._learning.span) if fits else None
             )
@@ -70,7 +81,9 @@ class Schedule:
         """If it may yet borrow, how far its sisters' baselines must be known to settle that."""
         times = []
         for era, days, end in self._eras(history) if self._lenders is not None else ():
-            models = [model for model in history.lineage if model["overhauled_at"] == era]
+            models = [
+                m for m in history.lineage if m["overhauled_at"] == era and m["kind"] != "early"
+            ]
             is_in_view = history.since <= (era.date() if era else BEGINNING)
             ready = self._learnt_at(days, self._learning.borrow_after)
             if (
@@ -90,7 +103,8 @@ class Schedule:
     def next_baseline(self, history: History) -> datetime:
         """When the first of its own baselines that is still to be trained takes effect."""
         for era, days, end in self._eras(history):
-            due = next((d for d in self._of_era(history, era, days) if d.kind != "borrowed"), None)
+            dues = self._of_era(history, era, days)
+            due = next((d for d in dues if d.kind in ("baseline", "retrained")), None)
             if due and due.kind == "baseline" and due.valid_from < end:
                 return due.valid_from
         return NEVER
@@ -103,18 +117,18 @@ class Schedule:
 
     def _days(self, history: History, era: datetime | None) -> list[Record]:
         # The day of an overhaul is partly before it.
-        return [day for day in history.days if era is None or day["first_at"] >= era]
+        days = [day for day in history.days if era is None or day["first_at"] >= era]
+        return days[strays(days) :] if history.since == BEGINNING else days
 
     def _learnt_at(self, days: list[Record], span: timedelta) -> datetime | None:
-        """When the span has passed and the engine has been under way for enough of it."""
+        """When so many days have been logged, with enough hours under way in them."""
         needed, hours = span * self._learning.least_under_way_share / timedelta(hours=1), 0.0
-        for day in days:
+        for logged, day in enumerate(days, start=1):
             hours += day["under_way_hours"]
-            if hours >= needed:
-                if span < _DAY and day["under_way_hours"] >= needed:
-                    return datetime.fromtimestamp((day["under_way_from"] + span).timestamp(), UTC)
-                whole_days = -(-span // _DAY) * _DAY
-                return max(midnight(days[0]["day"]) + whole_days, midnight(day["day"]) + _DAY)
+            if span < _DAY and day["under_way_hours"] >= needed:
+                return datetime.fromtimestamp((day["under_way_from"] + span).timestamp(), UTC)
+            if hours >= needed and logged * _DAY >= span:
+                return midnight(day["day"]) + _DAY
         return None
 
     def _of_era(self, history: History, era: datetime | None, days: list[Record]) -> Iterator[Due]:
@@ -123,6 +137,7 @@ class Schedule:
 
         def latest(before: datetime) -> Record | None:
             accepted = [m for m in history.lineage if m["is_accepted"] and m["valid_from"] < before]
+            accepted = [model for model in accepted if model["kind"] != "early"]
             return accepted[-1] if accepted else None
 
         attempts = [model for model in models if model["kind"] == "baseline"]
@@ -133,18 +148,25 @@ class Schedule:
             tried = attempts[-1]["valid_from"]
             more = [day for day in days if day["last_at"] > tried and day["under_way_hours"]]
             at = midnight(more[0]["day"]) + _DAY if more else None
-        if not any(model["kind"] == "borrowed" for model in models):
-            since, sisters = self._borrowing(days)
-            if since and since < (attempts[0]["valid_from"] if attempts else at or NEVER):
-                yield Due("borrowed", since, start, since, era, latest(since), sisters)
+        first_own = attempts[0]["valid_from"] if attempts else at or NEVER
+        borrowed = [model["valid_from"] for model in models if model["kind"] == "borrowed"]
+        since, sisters = (borrowed[0], ()) if borrowed else self._borrowing(days)
+        if not attempts:
+            done = sum(model["kind"] == "early" for model in models)
+            for early in _early_times(days)[done:]:
+                if early < min(since or NEVER, first_own):
+                    yield Due("early", early, start, early, era, latest(early))
+        if since and not borrowed and since < first_own:
+            yield Due("borrowed", since, start, since, era, latest(since), sisters)
         if baseline is None:
             if at:
                 yield Due("baseline", at, start, at, era, latest(at))
             return
-        for at in self._retraining_days(history.engine, baseline["valid_from"]):
-            yield Due(
-                "retrained", at, baseline["trained_from"], baseline["valid_from"], era, latest(at)
-            )
+        span = baseline["trained_from"], baseline["valid_from"]
+        wanted = [midnight(day["day"]) + _DAY for day in history.scored if day["wants_training"]]
+        for at in heapq.merge(wanted, self._retraining_days(history.engine, span[1])):
+            if at > span[1]:
+                yield Due("retrained", at, *span, era, latest(at), is_for_sensors=at in wanted)
 
     def _retraining_days(self, engine: EngineKey, after: datetime) -> Iterator[datetime]:
         """Each engine has its own nights, so that a fleet's retraining is spread evenly."""

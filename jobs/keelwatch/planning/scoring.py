@@ -15,6 +15,7 @@ class DayPlan(NamedTuple):
     day: date
     models: list[tuple[datetime, Record | None]]  # in force from each time on
     overhauled_at: datetime | None  # the latest overhaul up to the day's end
+    renewals: dict[str, datetime]  # and the latest work on each part since
     inputs: str
 
     def fingerprint(self, inherited_state: str | None) -> str:
@@ -22,13 +23,15 @@ class DayPlan(NamedTuple):
 
 
 def plan_day(history: History, day: date, settings_hash: str) -> DayPlan | None:
-    """None before the first day that has a model, or had one when it was last scored."""
-    starts = [since.date() for since, model in history.timeline if model]
-    if day < min(starts + [row["day"] for row in history.scored[:1]], default=date.max):
+    if day < history.guarded_from:
         return None
     start = midnight(day)
-    changes = [(at, model) for at, model in history.timeline if start < at < start + _DAY]
-    models = [(start, history.model_at(start)), *changes]
+    renewals = history.renewals(start + _DAY)
+    times = sorted({*(at for at, _ in history.timeline), *renewals.values()})
+    models = [
+        (at, history.model_at(at))
+        for at in [start, *(t for t in times if start < t < start + _DAY)]
+    ]
     overhaul = history.overhaul_before(start + _DAY - timedelta.resolution)
     inputs = digest(
         settings_hash,
@@ -36,8 +39,9 @@ def plan_day(history: History, day: date, settings_hash: str) -> DayPlan | None:
         history.windows.get(day - _DAY),
         [(at.timestamp(), model and model["model_id"]) for at, model in models],
         overhaul and overhaul.timestamp(),
+        *((part, at.timestamp()) for part, at in renewals.items()),
     )
-    return DayPlan(day, models, overhaul, inputs)
+    return DayPlan(day, models, overhaul, renewals, inputs)
 
 
 def is_done(plan: DayPlan, scored: Record | None, eve: Record | None) -> bool:

@@ -14,11 +14,11 @@ from keelwatch.planning.format_1 import FirstDigests
 from keelwatch.reading.tags import TagMap
 from keelwatch_udfs.engine.declaration import ProfileSettings
 from keelwatch_udfs.engine.digests import digest
-from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.engine.profile import Profile, profile_of
 
 _CHART_ONLY = {"ewma_weight", "limit_sigmas"}
 _NOT_PREPARING = {"channels", "settling", "survey", "components", "derived", "faults"}
-_NOT_TRAINING = {"survey", "faults"}
+_NOT_TRAINING: Any = {"survey": True, "faults": True, "channels": {"__all__": {"guard"}}}
 
 
 class Digests:
@@ -32,12 +32,12 @@ class Digests:
     def inherit(self, ships: list[str], engines: list[EngineKey]) -> None:
         """Remembers what format 1 would have called these settings, which its ledgers hold."""
         first = FirstDigests(self._config)
-        self.scoring(first.scoring())
         for vessel_id in ships:
             self.reading(vessel_id, first.reading(vessel_id))
         for engine in engines:
             self.preparation(engine, first.preparation(engine))
             self.training(engine, first.training(engine))
+            self.scoring(engine, first.scoring())
 
     def reading(self, vessel_id: str, whole: str | None = None) -> str:
         """Changes when the same file would be read differently."""
@@ -69,31 +69,58 @@ class Digests:
         )
         return self._kept(whole, "training", *written)
 
-    def scoring(self, whole: str | None = None) -> str:
+    def scoring(self, engine: EngineKey, whole: str | None = None) -> str:
         """Changes when the same model would give other rows."""
         alerts, forecaster = self._config.alerts, self._config.forecaster
-        faults = {name: own.faults for name, own in self._config.profiles.items() if own.faults}
-        whole = whole or digest(alerts.fingerprint(), forecaster.fingerprint(), faults)
-        return self._kept(whole, "scoring", alerts.choices(), forecaster.choices(), faults)
+        declared, written = _scoring(self._config.profile(*engine))
+        whole = whole or digest(alerts.fingerprint(), forecaster.fingerprint(), declared)
+        return self._kept(whole, "scoring", alerts.choices(), forecaster.choices(), written)
 
 
 @cache
 def _preparing(profile: Profile) -> tuple[str, str]:
+    """Like the next two: of all that is declared, and of only what the user wrote."""
+
     def ranges(settings: ProfileSettings) -> dict[str, Any]:
-        own = settings.channels.items()
-        return {name: c.range for name, c in own if "range" in c.model_fields_set}
+        return {n: c.range for n, c in settings.channels.items() if "range" in c.model_fields_set}
 
     declared, written = profile.declared, profile.written
+    # A guarded channel has further statistics. Other limits for one that had a guard change none.
+    guarded = _guarded(declared).items() - _guarded(profile_of(kind=declared.kind).declared).items()
     return (
-        digest(declared.model_dump_json(exclude=_NOT_PREPARING), ranges(declared)),
-        digest(declared.kind, written.choices(_NOT_PREPARING | {"kind"}), ranges(written)),
+        digest(declared.model_dump_json(exclude=_NOT_PREPARING), ranges(declared), sorted(guarded)),
+        digest(
+            declared.kind,
+            written.choices(_NOT_PREPARING | {"kind"}),
+            ranges(written),
+            sorted(guarded),
+        ),
     )
+
+
+def _guarded(settings: ProfileSettings) -> dict[str, bool]:
+    return {name: bool(c.guard.collapse) for name, c in settings.channels.items() if c.guard}
 
 
 @cache
 def _training(profile: Profile) -> tuple[str, str]:
     declared = profile.declared
-    return (
-        digest(declared.model_dump_json(exclude=_NOT_TRAINING)),
-        digest(declared.kind, profile.written.choices(_NOT_TRAINING | {"kind"})),
+    written = profile.written.model_dump(exclude_unset=True, exclude=_NOT_TRAINING | {"kind": True})
+    channels = written.pop("channels", {})
+    chosen = {
+        name: own
+        for name, own in channels.items()
+        if own or not profile.written.channels[name].guard
+    }
+    return digest(declared.model_dump_json(exclude=_NOT_TRAINING)), digest(
+        declared.kind, written, chosen
     )
+
+
+@cache
+def _scoring(profile: Profile) -> tuple[str, str]:
+    def of(settings: ProfileSettings) -> str:
+        guards = {name: c.guard for name, c in settings.channels.items() if c.guard}
+        return digest(settings.faults, guards)
+
+    return of(profile.declared), of(profile.written)

@@ -9,10 +9,10 @@ from keelwatch.lake.declaration import ENGINE_KEY
 from keelwatch.lake.engine_files import midnight
 from keelwatch.lake.store import Lake, Record, by_engine, of_vessels
 from keelwatch.lake.tables import ALERTS, VESSEL_DAYS
-from keelwatch_udfs.alerting.severity import SEVERITIES
+from keelwatch_udfs.engine.severity import SEVERITIES
 
 WORST_FIRST = SEVERITIES[::-1]
-_STATUSES = ("alert", "failed", "no_data", "learning", "ok", "idle")
+_STATUSES = ("alert", "failed", "no_data", "unwatched", "learning", "ok", "idle")
 
 
 def is_open(alert: Record) -> bool:

@@ -14,6 +14,7 @@ STATUSES = {
     "alert": "Alert",
     "failed": "Failed",
     "no_data": "No data",
+    "unwatched": "Unwatched",
     "learning": "Learning",
     "ok": "OK",
     "idle": "Idle",

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from keelwatch.config.fleet import Recipient
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import Lake, Record, by_engine, of_vessels
-from keelwatch.lake.tables import NOTIFICATIONS
-from keelwatch.planning.verdicts import is_about
+from keelwatch.lake.tables import EVENTS, NOTIFICATIONS
+from keelwatch.planning.verdicts import is_about, latest_verdicts
 from keelwatch.queries.bookmarks import Bookmarks
 from keelwatch.queries.overview import WORST_FIRST, alert_state, listed_alerts
 from keelwatch.stages.run import Outcome, Run
@@ -31,9 +31,10 @@ def notify(run: Run) -> Outcome:
         return outcome
     alerts = _current(run.lake, list(run.scope.vessels)) if run.config.notify else []
     ships = of_vessels(sorted({alert["vessel_id"] for alert in alerts}))
+    given = latest_verdicts(run.lake.records(EVENTS, ships), alerts) if alerts else {}
     for name, recipient in run.config.notify.items() if alerts else ():
         told = by_engine(run.lake.records(NOTIFICATIONS, (pc.field("recipient") == name) & ships))
-        if not (news := _news(alerts, told, recipient)):
+        if not (news := _news(alerts, told, given, recipient)):
             continue
         try:
             send(recipient, *_message(news, str(run.lake.root / "report/index.html")))
@@ -63,22 +64,34 @@ def _is_over(alert: Record, long_ago: datetime | None) -> bool:
 
 
 def _news(
-    alerts: list[Record], told: dict[EngineKey, list[Record]], recipient: Recipient
+    alerts: list[Record],
+    told: dict[EngineKey, list[Record]],
+    given: dict[str, Record],
+    recipient: Recipient,
 ) -> list[tuple[str, Record]]:
     """Alerts that the recipient has not heard of at their present severity, each with a word."""
     rank, news = WORST_FIRST.index, []
     for alert in alerts:
-        own = told[EngineKey.of(alert)]
+        own, verdict = told[EngineKey.of(alert)], given.get(alert["alert_id"])
+        word = "New"
+        if (
+            verdict and verdict["kind"] == "dismiss"
+        ):  # which it has outgrown, or it would not be here
+            own, word = (
+                [note for note in own if note["sent_at"] > verdict["recorded_at"]],
+                "Reopened",
+            )
         heard = [rank(n["severity"]) for n in own if is_about(n, n["raised_at"], alert)]
         wanted = not recipient.vessels or alert["vessel_id"] in recipient.vessels
         if wanted and rank(alert["severity"]) < min([*heard, rank(recipient.least_severity) + 1]):
-            news.append(("Escalated" if heard else "New", alert))
-    return news
+            news.append(("Escalated" if heard else word, alert))
+    return sorted(news, key=lambda item: item[1]["severity"] != "critical")
 
 
 def _message(news: list[tuple[str, Record]], report: str) -> tuple[str, str]:
     ships = list(dict.fromkeys(alert["vessel_id"] for _, alert in news))
-    title = f"Keelwatch: {len(news)} alert{'s' * (len(news) > 1)} on "
+    is_critical = news[0][1]["severity"] == "critical"
+    title = f"Keelwatch{' CRITICAL' * is_critical}: {len(news)} alert{'s' * (len(news) > 1)} on "
     title += ", ".join(ships) if len(ships) <= 3 else f"{len(ships)} ships"
     parts = [
         f"{word}, {a['severity']}: {a['vessel_id']} {a['engine_id']} "

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, EngineFiles, EngineKey
@@ -11,7 +11,7 @@ from keelwatch.planning.bookmark import BEGINNING, Bookmark, earliest
 from keelwatch.planning.scope import Scope
 from keelwatch.planning.scoring import pending_days
 from keelwatch.planning.status import status_rows
-from keelwatch.planning.verdicts import WORDS, verdicts
+from keelwatch.planning.verdicts import WORDS, is_dismissed, latest_verdicts, verdicts
 from keelwatch.queries.bookmarks import Bookmarks
 from keelwatch.queries.ledgers import (
     Ledgers,
@@ -25,6 +25,7 @@ from keelwatch.stages.run import Outcome, Run
 from keelwatch_udfs.engine.digests import digest
 
 OUTPUTS = (ALERTS, VESSEL_DAYS)
+_QUIET = {"ok", "idle", "unwatched", "learning"}
 _SPOILING = ("ingest", "prepare", "train", "score")
 
 
@@ -51,7 +52,7 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
     events, failures_of_ship = events_by_engine(lake), defaultdict(list)
     for failure in failures:
         failures_of_ship[failure["vessel_id"]].append(failure)
-    ledgers, settings = ledgers_of(lake, events), run.digests.scoring()
+    ledgers = ledgers_of(lake, events)
     alert_days, alerts, vessel_days = map(lake.engine_files, (ALERT_DAYS, *OUTPUTS))
 
     jobs, finished = {}, {}
@@ -61,7 +62,11 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
             for failure in failures_of_ship[engine.vessel_id]
             if failure["stage"] == "ingest" or failure["subject"] == engine.engine_id
         ]
-        said = [event["event_id"] for event in events[engine] if event["kind"] in WORDS]
+        said = [
+            (event["event_id"], event["peak"], event["symptoms"])
+            for event in events[engine]
+            if event["kind"] in WORDS
+        ]
         finished[engine] = Bookmark(
             settings_hash=digest(own, said), through=horizon, expected_through=expected
         )
@@ -70,7 +75,13 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
             stored = alert_days(engine), alerts(engine), vessel_days(engine)
             redo_from = bookmarks.score[engine].redo_from
             jobs[engine] = PublishJob(
-                ledgers(engine), *stored, since, horizon, own, settings, redo_from
+                ledgers(engine),
+                *stored,
+                since,
+                horizon,
+                own,
+                run.digests.scoring(engine),
+                redo_from,
             )
     rows = sum(job.ledgers.days_from(job.since) for job in jobs.values())
     results = run.errands("publishing statuses", publish_engine, list(jobs.values()), rows)
@@ -123,7 +134,8 @@ def _start(bookmark: Bookmark, wanted: Bookmark) -> date | None:
     if bookmark.settings_hash != wanted.settings_hash:
         return BEGINNING
     if bookmark.through != wanted.through and (last := earliest(bookmark.through, wanted.through)):
-        return earliest(bookmark.pending_from, last + timedelta(days=1))
+        # The rest of what was the last day is owed now.
+        return earliest(bookmark.pending_from, last)
     return bookmark.pending_from
 
 
@@ -134,15 +146,20 @@ def publish_engine(job: PublishJob) -> tuple[Change, Change]:
         {name: value for name, value in row.items() if name != "day"} | {"verdict": standing.get(i)}
         for i, row in latest.items()
     ]
+    given = latest_verdicts(history.events, latest.values())
     open_alerts = Counter(
         row["day"]
         for row in records_from(job.alert_days, history.since)
-        if standing.get(row["alert_id"]) != "dismissed"
+        if not is_dismissed(row, given.get(row["alert_id"]))
     )
     unscored = set(pending_days(history, job.scoring_hash, job.unscored_from))
     rows = status_rows(history, job.horizon, unscored, job.failures, open_alerts)
     new = {row["day"]: row for row in rows}
     old = {row["day"]: row for row in records_from(job.vessel_days, history.since)}
+    # What format 1 said of a day stands, unless there is more to say than new rules.
+    judged = {row["day"] for row in history.scored if row["frozen_hours"] is not None}
+    for day in new.keys() & old.keys() - judged:
+        new[day] = old[day] if {new[day]["status"], old[day]["status"]} <= _QUIET else new[day]
     days = {day for day in new.keys() | old.keys() if new.get(day) != old.get(day)}
     changed = VESSEL_DAYS.from_records([row for day, row in new.items() if day in days])
     is_same = alerts == job.alerts.records()

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from keelwatch.lake import tables
 from keelwatch.lake.declaration import ENGINE_KEY
 from keelwatch.lake.engine_files import EngineKey
-from keelwatch.lake.store import FORMAT_VERSION, Lake
+from keelwatch.lake.store import FORMAT_VERSION, Lake, of_vessels
 from keelwatch.planning.bookmark import Bookmark
+from keelwatch.planning.verdicts import as_judged, latest_verdicts
 from keelwatch.queries.bookmarks import Bookmarks
 from keelwatch.stages.run import Run
 
@@ -29,7 +30,9 @@ _OWES_DIGESTS = "owes_digests"
 def upgrade(run: Run) -> None:
     lake, marker = run.lake, run.lake.marker()
     if marker["format_version"] < FORMAT_VERSION:
-        versions = {table.name: lake.delta(table).version() for table in _FLEET_WIDE}
+        versions = {
+            table.name: lake.delta(table).version() for table in (*_FLEET_WIDE, tables.EVENTS)
+        }
         marker |= {"format_version": FORMAT_VERSION, "upgrading": versions}
         marker[_OWES_DIGESTS] = True
         lake.write_marker(marker)
@@ -41,6 +44,7 @@ def upgrade(run: Run) -> None:
             table, table.completed(lake.dataset(table, versions[table.name]).to_table())
         )
         run.advance(done / len(_FLEET_WIDE))
+    _complete_events(lake, versions[tables.EVENTS.name])
     _set_bookmarks(lake)
     lake.write_marker(marker)
     lake.close_tables()
@@ -53,6 +57,16 @@ def inherit_digests(run: Run) -> None:
         ships = [ship.vessel_id for ship in run.lake.engine_files(tables.FILES).engines]
         run.digests.inherit(ships, list(Bookmarks(run.lake).prepare))
         run.lake.write_marker(marker | {"digests": run.remembered_digests})
+
+
+def _complete_events(lake: Lake, version: int) -> None:
+    """Format 1 did not keep the size of a dismissed alert, so its size at the upgrade stands in."""
+    events = tables.EVENTS.completed(lake.dataset(tables.EVENTS, version).to_table()).to_pylist()
+    ships = of_vessels(sorted({event["vessel_id"] for event in events}))
+    alerts = {a["alert_id"]: a for a in lake.records(tables.ALERTS, ships)} if events else {}
+    for alert_id, event in latest_verdicts(events, alerts.values()).items():
+        event |= as_judged(alerts[alert_id])
+    lake.repartition(tables.EVENTS, tables.EVENTS.from_records(events))
 
 
 def _set_bookmarks(lake: Lake) -> None:

@@ -1,49 +1,19 @@
 """Ranking the faults that could explain a pattern of deviations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from keelwatch_udfs.alerting.causes import Cause, faulty_sensor
 from keelwatch_udfs.engine.channels import Channel, spread_of
 from keelwatch_udfs.engine.declaration import Fault
 from keelwatch_udfs.monitoring.monitor import Monitor
 
-SENSOR_DRIFT, SENSOR_STUCK = "sensor_drift", "sensor_stuck"
-_SENSOR_PREVALENCE = 0.4
 # A real fault's proportions differ from the table's by about this share.
 _LOOSENESS = 0.35
 _BROKEN_PHYSICS_ODDS = 50.0
 # Symptoms of one fault suggest sizes for it that differ by less than this factor.
 _MOST_UNEVEN = 5
-
-
-@dataclass(frozen=True)
-class Cause:
-    key: str
-    title: str
-    check: str
-    prevalence: float = 1.0
-    sensor: str | None = None
-    component: str | None = None
-    cylinder: int | None = None
-
-
-def in_sentence(label: str) -> str:
-    """Without its first capital, unless that is part of a name such as TC2."""
-    return label if label[1:2].isupper() else label[:1].lower() + label[1:]
-
-
-def stuck_sensor(label: str) -> Cause:
-    check = "Compare with the local gauge, and check the sensor, its wiring and the logger"
-    return Cause(SENSOR_STUCK, f"Stuck sensor ({in_sentence(label)})", check)
-
-
-def changed_unit(label: str, unit: str) -> Cause:
-    check = (
-        "Read the local gauge at once. If it is normal, the logger has changed its unit: "
-        f"set it back, or export the tag with `[{unit}]` after its name"
-    )
-    return Cause("unit_changed", f"Changed unit ({in_sentence(label)})", check)
 
 
 class Diagnoser:
@@ -173,14 +143,8 @@ def _variants(
 
 
 def _sensor_faults(sensors: list[Channel]) -> list[Suspect]:
-    suspects = []
-    for c in sensors:
-        label = in_sentence(c.label)
-        title, check = f"Faulty sensor ({label})", f"Compare the {label} sensor with a local gauge"
-        cause = Cause(
-            SENSOR_DRIFT, title, check, _SENSOR_PREVALENCE, c.name, c.component, c.cylinder
-        )
-        suspects += [
-            (cause, shift) for shift in ({c.name: 1.0}, {c.name: -1.0}, {spread_of(c.name): 1.0})
-        ]
-    return suspects
+    return [
+        (faulty_sensor(c), shift)
+        for c in sensors
+        for shift in ({c.name: 1.0}, {c.name: -1.0}, {spread_of(c.name): 1.0})
+    ]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from keelwatch_udfs.alerting.diagnosis import Cause
-from keelwatch_udfs.alerting.severity import SEVERITIES
+from keelwatch_udfs.alerting.causes import SENSOR_DRIFT, Cause
+from keelwatch_udfs.engine.severity import SEVERITIES, Severity
 from keelwatch_udfs.monitoring.signals import Signal
 
 # Multiples of the smallest deviation worth an alert.
@@ -11,15 +11,20 @@ _SEVERITY_STEPS = (3.0, 6.0)
 SENSOR = "sensor:"
 
 
+def channel_of(symptom: str) -> str:
+    """A symptom's name, without what found it."""
+    return symptom.rpartition(":")[2]
+
+
 @dataclass
 class Symptom:
-    """A signal that has been beyond its limit, or a sensor that has stopped or changed unit."""
+    """A signal beyond its limit, a sensor that stopped or changed unit, or a guard's finding."""
 
-    signal: str  # a faulty sensor's is SENSOR and its channel
+    signal: str  # for the last two, a prefix and the channel
     label: str
     unit: str
     cylinder: int | None
-    sign: int
+    sign: int  # zero for a fault of the sensor
     started_at: float
     peak: float = 0.0  # in charted units
     actual: float | None = None
@@ -28,19 +33,37 @@ class Symptom:
     calm_since: float | None = None
     other_unit: str | None = None
     component: str | None = None
+    kind: str = ""  # the name under which the profile declares its channel
+    farthest: float = 0.0  # in its own unit
+    spared: list[str] = field(default_factory=list)  # of a family's mean: the parts that stayed put
+    # A guard's finding says for itself how it was found, what it suggests and how grave it is.
+    how: str | None = None
+    causes: list[Cause] = field(default_factory=list)
+    severity: Severity = "low"
 
     @classmethod
     def of(cls, signal: Signal, sign: int, started_at: float, prefix: str = "") -> Symptom:
         facts = signal.label, signal.unit, signal.cylinder, sign, started_at
-        return cls(prefix + signal.name, *facts, component=signal.component)
+        kind = signal.family or signal.channel or ""
+        return cls(prefix + signal.name, *facts, component=signal.component, kind=kind)
 
     @property
     def is_of_sensor(self) -> bool:
-        return self.signal.startswith(SENSOR)
+        return self.sign == 0
 
     @property
     def channel(self) -> str:
-        return self.signal.removeprefix(SENSOR)
+        return channel_of(self.signal)
+
+    def show(self, actual: float, expected: float) -> None:
+        self.actual, self.expected = actual, expected
+        self.farthest = max(self.farthest, abs(actual - expected))
+
+    def calms(self, at: float) -> int:
+        """Counts one more calm window."""
+        self.calm_windows += 1
+        self.calm_since = self.calm_since or at
+        return self.calm_windows
 
 
 @dataclass(eq=False)
@@ -51,21 +74,76 @@ class Episode:
     symptoms: list[Symptom]  # the ones still open; for an ended episode, its last
     history: list[str] = field(default_factory=list)
     worst: float = 0.0
-    causes: list[Cause] = field(default_factory=list)
+    causes: list[Cause] = field(default_factory=list)  # as the model ranks them
     last_seen_at: float = 0.0
     ended_at: float | None = None
+    gravest: Severity = "low"  # of the guards' findings
 
     @property
     def leading(self) -> Symptom:
-        """A faulty sensor explains the rest; otherwise the first symptom keeps the lead."""
-        return next((s for s in self.symptoms if s.is_of_sensor), self.symptoms[0])
+        """The gravest finding; else a faulty sensor, which explains the rest; else the first."""
+        return max(
+            self.symptoms,
+            key=lambda s: (SEVERITIES.index(s.severity), s.how == "logger", s.is_of_sensor),
+        )
 
     @property
     def severity(self) -> str:
-        return SEVERITIES[sum(self.worst >= step for step in _SEVERITY_STEPS)]
+        by_size = sum(self.worst >= step for step in _SEVERITY_STEPS)
+        return SEVERITIES[max(by_size, SEVERITIES.index(self.gravest))]
+
+    @property
+    def likely(self) -> list[Cause]:
+        """Danger first. Otherwise the model knows best, having weighed every sensor."""
+        leading = self.leading
+        if leading.how is None:
+            return self.causes
+        faults = [
+            cause for cause in self.causes if cause.key != SENSOR_DRIFT and not leading.is_of_sensor
+        ]
+        is_dangerous = leading.severity == "critical"
+        ranked = leading.causes[:1] if is_dangerous or not faults else faults[:2]
+        # Doubts about the sensor stand until another sensor bears it out.
+        if len({symptom.channel for symptom in self.symptoms}) == 1:
+            ranked = ranked[:1] + leading.causes[1:]
+        return ranked
 
     @property
     def place(self) -> Symptom | Cause:
         """What names the part: a symptom on a numbered one, or else the likeliest cause."""
-        named: list[Symptom | Cause] = [self.leading, *self.symptoms, *self.causes[:1]]
+        named: list[Symptom | Cause] = [self.leading, *self.symptoms, *self.likely[:1]]
         return next((own for own in named if own.component or own.cylinder), self.leading)
+
+
+@dataclass
+class Episodes:
+    """Changes `open` in place."""
+
+    open: list[Episode]
+    ended: list[Episode] = field(default_factory=list)
+
+    def holder(self, name: str) -> tuple[Episode, Symptom] | None:
+        pairs = ((episode, symptom) for episode in self.open for symptom in episode.symptoms)
+        return next(((e, symptom) for e, symptom in pairs if symptom.signal == name), None)
+
+    def add(self, episode: Episode | None, symptom: Symptom, at: float) -> Episode:
+        if episode is None:
+            episode = Episode(symptom.started_at, at, symptom.signal, [])
+            self.open.append(episode)
+        episode.symptoms.append(symptom)
+        if symptom.signal not in episode.history:
+            episode.history.append(symptom.signal)
+        return episode
+
+    def close(self, episode: Episode, symptom: Symptom, at: float) -> None:
+        rest = [other for other in episode.symptoms if other is not symptom]
+        # What a faulty sensor seemed to show ends with it.
+        if any(other.is_of_sensor or other.how or not symptom.is_of_sensor for other in rest):
+            episode.symptoms = rest
+        elif episode in self.open:
+            self.end(episode, at)
+
+    def end(self, episode: Episode, at: float) -> None:
+        episode.ended_at = max(float(at), episode.raised_at)
+        self.open.remove(episode)
+        self.ended.append(episode)

@@ -14,6 +14,7 @@ class Evidence:
     seconds: float
     signals: tuple[Signal, ...]
     charted: Charted
+    is_enabled: np.ndarray  # by signal
     may_raise: np.ndarray  # windows by signals, like the next two
     actual: np.ndarray
     scale: np.ndarray
@@ -27,6 +28,8 @@ class Evidence:
     reading: np.ndarray
     on_curve: np.ndarray
     implausible: dict[str, np.ndarray]
+    steady: np.ndarray
+    unfamiliar: np.ndarray
 
     def in_real_units(self, row: int, signal: int, deviation: float) -> tuple[float, float]:
         """Actual and expected, for a smoothed deviation at this window's load."""

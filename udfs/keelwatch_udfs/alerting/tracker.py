@@ -2,9 +2,13 @@
 
 import numpy as np
 
-from keelwatch_udfs.alerting.diagnosis import Diagnoser, changed_unit, stuck_sensor
-from keelwatch_udfs.alerting.episodes import SENSOR, Episode, Symptom
+from keelwatch_udfs.alerting.causes import changed_unit, stuck_sensor
+from keelwatch_udfs.alerting.diagnosis import Diagnoser
+from keelwatch_udfs.alerting.episodes import SENSOR, Episode, Episodes, Symptom
 from keelwatch_udfs.alerting.evidence import Evidence
+from keelwatch_udfs.alerting.guard_tracker import GuardTracker
+from keelwatch_udfs.alerting.majority import as_one_part, has_stayed_put
+from keelwatch_udfs.engine.channels import mean_of
 from keelwatch_udfs.monitoring.charts import LEVEL, QUICK_LEVEL, STEP
 
 # In units of the persistence time.
@@ -17,54 +21,80 @@ _FADED = 0.4
 
 
 class Tracker:
-    """Updates a list of open episodes in place, window by window."""
+    """Follows the model's symptoms in the open episodes, window by window."""
 
     def __init__(
-        self, episodes: list[Episode], evidence: Evidence, diagnoser: Diagnoser, persistence: int
+        self,
+        episodes: Episodes,
+        evidence: Evidence,
+        diagnoser: Diagnoser,
+        guards: GuardTracker,
+        persistence: int,
     ) -> None:
-        self._open, self._seen, self._diagnoser = episodes, evidence, diagnoser
-        self._persistence = persistence
+        self._episodes, self._open, self._seen = episodes, episodes.open, evidence
+        self._diagnoser, self._guards, self._persistence = diagnoser, guards, persistence
         self._persistence_seconds = persistence * evidence.seconds
         self._signal = {signal.name: i for i, signal in enumerate(evidence.signals)}
         self._sensor = {SENSOR + sensor.name: i for i, sensor in enumerate(evidence.sensors)}
         self._showed_at: dict[int, int] = {}
-        self._ended: list[Episode] = []
+        self._found = evidence.charted.confirmed * evidence.may_raise
+        self._faulty = evidence.frozen | (evidence.other_unit != "")
+        self._eventful = self._found.any(axis=1) | self._faulty.any(axis=1)
         self.showing = np.zeros(len(evidence.end), dtype=bool)
 
-    def run(self) -> list[Episode]:
-        """Gives the episodes that ended."""
-        seen = self._seen
-        found = seen.charted.confirmed * seen.may_raise
-        faulty = seen.frozen | (seen.other_unit != "")
-        eventful = found.any(axis=1) | faulty.any(axis=1)
-        for row in range(len(seen.end)):
-            if eventful[row]:
-                for sensor in np.flatnonzero(faulty[row]):
-                    self._on_faulty_sensor(row, int(sensor))
-                signals = np.flatnonzero(found[row])
-                excess = np.abs(seen.charted.value[row, signals] / seen.charted.limit[row, signals])
-                for signal in signals[np.argsort(-excess.max(axis=1), kind="stable")]:
-                    self._on_finding(row, signal, int(found[row, signal]))
-            for episode in list(self._open):
-                self._follow(episode, row)
+    def on_window(self, row: int) -> None:
+        if self._eventful[row]:
+            for sensor in np.flatnonzero(self._faulty[row]):
+                self._on_faulty_sensor(row, int(sensor))
+            signals, charted = np.flatnonzero(self._found[row]), self._seen.charted
+            excess = np.abs(charted.value[row, signals] / charted.limit[row, signals])
+            for signal in signals[np.argsort(-excess.max(axis=1), kind="stable")]:
+                self._on_finding(row, signal, int(self._found[row, signal]))
+        for episode in list(self._open):
+            self._follow(episode, row)
+
+    def finish(self) -> None:
         for episode in self._open:
             self._diagnose(episode)
-        return self._ended
-
-    def _holder(self, name: str) -> tuple[Episode, Symptom] | None:
-        pairs = ((episode, symptom) for episode in self._open for symptom in episode.symptoms)
-        return next(((e, symptom) for e, symptom in pairs if symptom.signal == name), None)
 
     def _on_finding(self, row: int, index: int, sign: int) -> None:
         seen, signal = self._seen, self._seen.signals[index]
-        if held := self._holder(signal.name):
+        onset = float(seen.charted.onset[row, index])
+        if signal.detector == "siblings" and self._spares(row, index, sign, onset):
+            return
+        if held := self._episodes.holder(signal.name):
             if not self._is_new_fault(row, index, sign, *held):
                 return
-            self._close(*held, seen.charted.onset[row, index])
-        onset = float(seen.charted.onset[row, index])
+            self._close(*held, onset)
         symptom = Symptom.of(signal, sign, onset)
         home = next((e for e in self._open if self._belongs(e, symptom, row)), None)
         self._add(home, symptom, row)
+
+    def _spares(self, row: int, index: int, sign: int, onset: float) -> bool:
+        """If the odd part has stayed put, the symptom is that of the others, by their mean."""
+        seen, signal = self._seen, self._seen.signals[index]
+        mean = self._signal[mean_of(signal.family or "")]
+        held = self._episodes.holder(seen.signals[mean].name)
+        if held and signal.name in held[1].spared and held[1].sign == -sign:
+            return True
+        siblings = [
+            s for s in seen.signals if s.detector == "siblings" and s.family == signal.family
+        ]
+        if len(siblings) < 3 or not has_stayed_put(seen.charted, row, index, mean, signal.floor):
+            return False
+        blamed = self._episodes.holder(signal.name)
+        symptom = held[1] if held else Symptom.of(seen.signals[mean], -sign, onset)
+        if not held:
+            homes = (e for e in self._open if self._belongs(e, symptom, row))
+            self._add(blamed[0] if blamed else next(homes, None), symptom, row)
+        if blamed:
+            self._close(*blamed, onset)
+        symptom.spared.append(signal.name)
+        moved = [s for s in siblings if s.name not in symptom.spared]
+        symptom.component = ", ".join(s.component or "" for s in moved)
+        what = signal.label.removeprefix(signal.component or "").strip()
+        symptom.label = f"The {what} of {symptom.component}"
+        return True
 
     def _is_new_fault(
         self, row: int, index: int, sign: int, episode: Episode, old: Symptom
@@ -78,6 +108,8 @@ class Tracker:
         return bool(is_old and stepped)
 
     def _belongs(self, episode: Episode, symptom: Symptom, row: int) -> bool:
+        if self._guards.belongs(episode, symptom):
+            return True
         new = self._signal[symptom.signal]
         observed = self._observed(row, episode)
         observed[new] = self._seen.charted.value[row, new, QUICK_LEVEL]
@@ -104,7 +136,7 @@ class Tracker:
 
     def _on_faulty_sensor(self, row: int, index: int) -> None:
         sensor, since = self._seen.sensors[index], float(self._seen.still_since[row, index])
-        if self._holder(SENSOR + sensor.name):
+        if self._episodes.holder(SENSOR + sensor.name):
             return
         if unit := self._seen.other_unit[row, index] or None:
             since = float(self._seen.end[row]) - self._persistence_seconds
@@ -122,21 +154,19 @@ class Tracker:
                 and other.started_at >= since - _TOGETHER * self._persistence_seconds
             )
 
-        self._add(
-            next((e for e in self._open if any(map(explains, e.symptoms))), None), symptom, row
+        homes = (
+            episode
+            for episode in self._open
+            if any(map(explains, episode.symptoms)) or self._guards.belongs(episode, symptom)
         )
+        self._add(next(homes, None), symptom, row)
 
     def _add(self, episode: Episode | None, symptom: Symptom, row: int) -> None:
-        if episode is None:
-            episode = Episode(symptom.started_at, float(self._seen.end[row]), symptom.signal, [])
-            self._open.append(episode)
-        episode.symptoms.append(symptom)
-        if symptom.signal not in episode.history:
-            episode.history.append(symptom.signal)
+        self._episodes.add(episode, symptom, float(self._seen.end[row]))
 
     def _follow(self, episode: Episode, row: int) -> None:
         start = float(self._seen.end[row] - self._seen.seconds)
-        for symptom in list(episode.symptoms):
+        for symptom in [symptom for symptom in episode.symptoms if not symptom.how]:
             if symptom.signal in self._sensor:
                 index = self._sensor[symptom.signal]
                 calm, needed = bool(self._seen.moving[row, index]), self._persistence
@@ -154,10 +184,8 @@ class Tracker:
             else:  # the model in force no longer watches it
                 calm, needed = True, 1
             if calm:
-                symptom.calm_windows += 1
-                symptom.calm_since = symptom.calm_since or start
-                if symptom.calm_windows >= needed:
-                    self._close(episode, symptom, symptom.calm_since)
+                if symptom.calms(start) >= needed:
+                    self._close(episode, symptom, symptom.calm_since or start)
             else:
                 if symptom.is_of_sensor or self._size(row, symptom) >= _FADED * episode.worst:
                     self.showing[row], episode.last_seen_at = True, float(self._seen.end[row])
@@ -185,8 +213,8 @@ class Tracker:
         if symptom.actual is None or (
             not calm and quick > 0.75 * symptom.sign * value[LEVEL] and size > 0.5 * symptom.peak
         ):
-            symptom.actual, symptom.expected = seen.in_real_units(row, index, symptom.sign * size)
-            if symptom is episode.leading:
+            symptom.show(*seen.in_real_units(row, index, symptom.sign * size))
+            if symptom is self._first_charted(episode):
                 self._showed_at[id(episode)] = row
         return bool(calm)
 
@@ -202,14 +230,7 @@ class Tracker:
 
     def _close(self, episode: Episode, symptom: Symptom, at: float) -> None:
         self._diagnose(episode)
-        rest = [other for other in episode.symptoms if other is not symptom]
-        # What a faulty sensor seemed to show ends with it.
-        if any(other.is_of_sensor or not symptom.is_of_sensor for other in rest):
-            episode.symptoms = rest
-            return
-        episode.ended_at = max(float(at), episode.raised_at)
-        self._open.remove(episode)
-        self._ended.append(episode)
+        self._episodes.close(episode, symptom, at)
 
     def _observed(self, row: int, episode: Episode) -> np.ndarray:
         is_young = (
@@ -217,17 +238,24 @@ class Tracker:
         )
         return np.array(self._seen.charted.value[row, :, QUICK_LEVEL if is_young else LEVEL])
 
+    def _first_charted(self, episode: Episode) -> Symptom | None:
+        return next((s for s in episode.symptoms if s.signal in self._signal), None)
+
     def _diagnose(self, episode: Episode) -> None:
-        """From the last window in which the leading symptom showed clearly."""
-        leading, row = episode.leading, self._showed_at.pop(id(episode), None)
-        if leading.other_unit:
+        """From the last window in which the first charted symptom showed clearly."""
+        leading, first = episode.leading, self._first_charted(episode)
+        row = self._showed_at.pop(id(episode), None)
+        if leading.is_of_sensor and leading.other_unit:
             episode.causes = [changed_unit(leading.label, leading.other_unit)]
         elif leading.is_of_sensor:
             episode.causes = [stuck_sensor(leading.label)]
-        elif row is not None and self._diagnoser.knows(self._signal[leading.signal]):
+        elif (
+            first and row is not None and self._diagnoser.knows(index := self._signal[first.signal])
+        ):
             observed = self._observed(row, episode)
             others = (s.signal for e in self._open if e is not episode for s in e.symptoms)
             observed[[self._signal[name] for name in others if name in self._signal]] = np.nan
+            if first.spared:
+                index = as_one_part(self._seen.signals, observed, index, first.spared)
             implausible = {name for name, rows in self._seen.implausible.items() if rows[row]}
-            ranked = self._diagnoser.rank(self._signal[leading.signal], observed, implausible)
-            episode.causes = ranked or episode.causes
+            episode.causes = self._diagnoser.rank(index, observed, implausible) or episode.causes

@@ -1,81 +1,64 @@
-"""Watching one engine: windows and yesterday's state in, charts and episodes out."""
+"""Watching one engine: windows and yesterday's state in, evidence and episodes out."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from keelwatch_udfs.alerting.diagnosis import Diagnoser
-from keelwatch_udfs.alerting.episodes import Episode
+from keelwatch_udfs.alerting.charting import Charting, ChartingState, Opinions
+from keelwatch_udfs.alerting.episodes import Episode, Episodes
 from keelwatch_udfs.alerting.evidence import Evidence
+from keelwatch_udfs.alerting.guard_tracker import GuardTracker
 from keelwatch_udfs.alerting.options import Alerting
 from keelwatch_udfs.alerting.tracker import Tracker
-from keelwatch_udfs.engine.physics import implausible
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.engine.wrong_units import unit_by_model
-from keelwatch_udfs.forecasting.ewma import lasting
-from keelwatch_udfs.monitoring.calibration import Noise, chart_floors, control_limits
-from keelwatch_udfs.monitoring.charts import Charted, ChartState, judge, smooth
-from keelwatch_udfs.monitoring.expectation import Deviations
-from keelwatch_udfs.monitoring.frozen import Stillness
-from keelwatch_udfs.monitoring.hidden_causes import adjust_limits
+from keelwatch_udfs.guarding.guards import Guards
 from keelwatch_udfs.monitoring.monitor import Monitor
-from keelwatch_udfs.monitoring.signals import Signal
 from keelwatch_udfs.preparation.windows import Windows
-
-UNFAMILIAR_NOVELTY = 0.7
 
 
 @dataclass
-class WatchState:
-    charts: ChartState | None = None
-    stillness: Stillness = field(default_factory=Stillness)
+class WatchState(ChartingState):
     episodes: list[Episode] = field(default_factory=list)
+    guards: Guards = field(default_factory=Guards)
+    renewed: dict[str, float] = field(default_factory=dict)  # by component, its latest work
 
-
-@dataclass(frozen=True)
-class Opinions:
-    """Signals of other methods, which the decision can chart beside the monitor's own."""
-
-    signals: tuple[Signal, ...]
-    noise: Noise
+    def renew(self, component: str, at: float, profile: Profile) -> list[Episode]:
+        """Ends that part's alerts, the first time that it is told of this work."""
+        if at <= self.renewed.get(component, -np.inf):
+            return []
+        self.renewed[component], episodes = at, Episodes(self.episodes)
+        logged = profile.known(self.guards.silence.sensors)
+        self.guards.renew([channel.name for channel in logged if channel.is_of(component)])
+        for episode in list(self.episodes):
+            channels = (
+                profile.signal(s.channel, self.guards.silence.sensors) for s in episode.symptoms
+            )
+            if any(channel and channel.is_of(component) for channel in channels):
+                episodes.end(episode, at)
+        return episodes.ended
 
 
 @dataclass(frozen=True)
 class Watched:
-    evidence: Evidence
+    evidence: Evidence | None  # without a monitor there is none
     ended: list[Episode]
-    showing: np.ndarray  # by window: whether it moved some alert's `last_seen_at`
-    unfamiliar: np.ndarray
-    steady: np.ndarray
+    showing: np.ndarray  # by window: whether the monitor moved some alert's `last_seen_at`
+    frozen: np.ndarray  # by window: whether the logger was
 
 
 class Watch:
     def __init__(
         self,
-        monitor: Monitor,
+        monitor: Monitor | None,
         profile: Profile,
         settings: Alerting,
         persistence: int,
         opinions: Opinions | None = None,
     ) -> None:
-        self._monitor, self._persistence, self._settings = monitor, persistence, settings
-        self.signals = monitor.signals + (opinions.signals if opinions else ())
-        self._enabled = np.array([s.detector in settings.detectors for s in self.signals])
-        channels = profile.known([*{*monitor.frozen.channels, *monitor.quantities.sensors}])
-        self._channels = {channel.name: channel for channel in channels}
-        self._sensors = tuple(
-            Signal.of(self._channels[n], "frozen") for n in monitor.frozen.channels
-        )
-        sensors = [self._channels[name] for name in monitor.quantities.sensors]
-        self._diagnoser = Diagnoser(monitor, profile.declared.faults | settings.faults, sensors)
-
-        self._floors = np.array([signal.floors for signal in self.signals])
-        self._chart_floors = chart_floors(self.signals)
-        noises = [noise.beside(opinions.noise) if opinions else noise for noise in monitor.noises]
-        budget = settings.false_alerts_per_month
-        self._limits = np.stack(
-            [control_limits(n, self.signals, self._enabled, budget) for n in noises]
-        )
+        """Without a monitor, only the guards watch."""
+        self._faults, self._persistence = profile.declared.faults | settings.faults, persistence
+        self._knows_of = monitor.renewed if monitor else {}
+        self._charting = monitor and Charting(monitor, profile, settings, persistence, opinions)
 
     def step(
         self,
@@ -88,85 +71,21 @@ class Watch:
 
         `opinions` are the actual values and residuals of the other methods' signals.
         """
-        monitor, today = self._monitor, windows[first:]
-        still, still_since = state.stillness.advance(today, monitor.frozen.channels)
-        trusted = monitor.frozen.trusted(windows, np.pad(still, ((first, 0), (0, 0))))
-        found, inputs = monitor.deviations(trusted)
-        units = self._other_units(trusted, found)
-        if (switched := units != "").any():
-            found, inputs = monitor.deviations(trusted.blanked(monitor.frozen.channels, switched))
-            units[~lasting(switched, self._persistence)] = ""
-        actual, residual, doubt = found.actual[first:], found.residual[first:], found.doubt[first:]
-        extra = ((0, 0), (0, len(self.signals) - len(monitor.signals)))
-        steady = monitor.steady(trusted)[first:]
-        if opinions:
-            actual = np.hstack([actual, opinions[0]])
-            residual = np.hstack([residual, np.where(steady[:, None], opinions[1], np.nan)])
-            doubt = np.pad(doubt, (*extra, (0, 0)))
-
-        state.charts = state.charts or ChartState.fresh(*doubt.shape[1:])
-        charted = self._chart(state.charts, today, residual, doubt, inputs[first:])
-        excused = np.pad(found.blameless[first:], extra)
-        charted.flag[excused] = 0
-        on_curve = dict(zip(monitor.quantities.names, found.on_curve[first:].T, strict=True))
-        unknown = np.full(len(today), np.nan)
-        reading = today.means(monitor.frozen.channels)
-        evidence = Evidence(
-            end=today.start + today.seconds,
-            seconds=today.seconds,
-            signals=self.signals,
-            charted=charted,
-            may_raise=self._enabled & ~excused,
-            actual=actual,
-            scale=np.pad(found.scale[first:], extra, constant_values=1.0),
-            residual=residual,
-            sensors=self._sensors,
-            frozen=(still >= monitor.frozen.frozen_after)
-            & np.isfinite(reading)
-            & ("frozen" in self._settings.detectors),
-            moving=still == 0,
-            still_since=still_since,
-            other_unit=units[first:],
-            reading=reading,
-            on_curve=np.array([on_curve.get(s.name, unknown) for s in self._sensors]).T,
-            implausible=implausible(
-                today.channels, dict(zip(today.names, today.mean.T, strict=True))
-            ),
-        )
-        tracker = Tracker(state.episodes, evidence, self._diagnoser, self._persistence)
-        ended = tracker.run()
-        unfamiliar = found.novelty[first:] > UNFAMILIAR_NOVELTY
-        return Watched(evidence, ended, tracker.showing, unfamiliar, steady)
-
-    def _chart(
-        self,
-        state: ChartState,
-        today: Windows,
-        residual: np.ndarray,
-        doubt: np.ndarray,
-        inputs: np.ndarray,
-    ) -> Charted:
-        smoothed = smooth(state, today.start, residual, doubt, self._persistence * today.seconds)
-        calibrated, floors = self._limits[inputs], np.tile(self._floors, (len(today), 1, 1))
-        limit = smoothed.widened(np.maximum(calibrated, self._chart_floors))
-        adjust_limits(self.signals, smoothed, calibrated, limit, floors)
-        return judge(state, today.start, residual, smoothed, limit, floors, self._persistence)
-
-    def _other_units(self, windows: Windows, found: Deviations) -> np.ndarray:
-        """Windows by sensors: the unit in which a wild reading would be as expected."""
-        names, sensors = self._monitor.frozen.channels, self._monitor.quantities.sensors
-        units, readings = (
-            np.full((len(windows), len(names)), "", dtype=object),
-            windows.means(names),
-        )
-        steady = np.isfinite(found.residual).any(axis=1)
-        for i, name in enumerate(names):
-            if name in sensors and self._channels[name].least_deviation:
-                # At an unseen load, the curve of boost can itself be off by a factor.
-                is_sure = (found.novelty < UNFAMILIAR_NOVELTY) | (
-                    not self._channels[name].bends_upward
-                )
-                on_curve = found.on_curve[:, sensors.index(name)]
-                expected = np.where(steady & is_sure, on_curve, np.nan)
-                units[:, i] = unit_by_model(self._channels[name], readings[:, i], expected)
-        return units
+        findings, frozen = state.guards.step(windows, first)
+        episodes, evidence, tracker = Episodes(state.episodes), None, None
+        guards = GuardTracker(episodes, findings, windows[first:], self._faults)
+        if charting := self._charting:
+            # A renewed part is left to its guards until a model has learnt it anew.
+            unlearnt = {c: np.inf for c, at in state.renewed.items() if self._knows_of.get(c) != at}
+            live = windows.without(np.pad(frozen, (first, 0))).renewed(unlearnt)
+            evidence = charting.evidence(state, live, first, opinions)
+            tracker = Tracker(episodes, evidence, charting.diagnoser, guards, self._persistence)
+        for row in range(len(frozen)):
+            if episodes.open or row in findings.by_window:
+                guards.on_window(row)
+            if tracker:
+                tracker.on_window(row)
+        if tracker:
+            tracker.finish()
+        showing = tracker.showing if tracker else np.zeros(len(frozen), dtype=bool)
+        return Watched(evidence, episodes.ended, showing, frozen)

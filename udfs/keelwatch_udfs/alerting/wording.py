@@ -5,6 +5,12 @@ from datetime import UTC, datetime
 from keelwatch_udfs.alerting.episodes import Episode, Symptom
 from keelwatch_udfs.engine.digests import digest
 
+_AGAINST = {
+    "limit": "past its limit of {}",
+    "siblings": "against {} on its siblings",
+    "recent": "against {} in recent running",
+}
+
 
 def _time(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
@@ -18,13 +24,24 @@ def amount(value: float, unit: str) -> str:
 
 def _sentence(symptom: Symptom, started_at: datetime) -> str:
     since = f"since {started_at.day} {started_at:%B}"
-    if symptom.other_unit:
+    if symptom.how == "logger":
+        return f"The logger has repeated the same values {since}"
+    if symptom.how == "lost":
+        return f"{symptom.label} has given no valid reading {since}"
+    if symptom.is_of_sensor and symptom.other_unit:
         return f"{symptom.label} reads as if logged in {symptom.other_unit}, {since}"
     if symptom.is_of_sensor:
         reading = amount(symptom.actual or 0, symptom.unit)
         return f"{symptom.label} has not moved from {reading} {since}"
     if symptom.actual is None or symptom.expected is None:
         return f"{symptom.label} is unusual, {since}"
+    if symptom.how:
+        actual, expected = (amount(v, symptom.unit) for v in (symptom.actual, symptom.expected))
+        moved, against = (
+            "rose" if symptom.sign > 0 else "fell",
+            _AGAINST[symptom.how].format(expected),
+        )
+        return f"{symptom.label} {moved} to {actual}, {against}, {since}"
     gap = symptom.actual - symptom.expected
     size, side = amount(abs(gap), symptom.unit), "above" if gap > 0 else "below"
     return f"{symptom.label} is {size} {side} expected at this load, {since}"
@@ -47,10 +64,11 @@ def alert_row(episode: Episode, vessel_id: str, engine_id: str) -> dict[str, obj
         "cylinder": episode.place.cylinder,
         "actual": leading.actual,
         "expected": leading.expected,
+        "peak": leading.farthest,
         "unit": leading.unit,
         "summary": _sentence(leading, started_at),
-        "diagnosis": "; ".join(cause.title for cause in episode.causes) or "No known fault fits",
-        "advice": ". ".join([cause.check for cause in episode.causes] or [unexplained]) + ".",
-        "likely_faults": [cause.key for cause in episode.causes],
+        "diagnosis": "; ".join(cause.title for cause in episode.likely) or "No known fault fits",
+        "advice": ". ".join([cause.check for cause in episode.likely] or [unexplained]) + ".",
+        "likely_faults": [cause.key for cause in episode.likely],
         "symptoms": episode.history,
     }

@@ -1,10 +1,14 @@
 """A machine's channel, and the names of its window statistics."""
 
+import math
+import re
 from functools import lru_cache
 
 from keelwatch_udfs.engine.declaration import ChannelSettings
 
 STATISTICS = ("mean", "std", "min", "max", "coverage")
+# Of a guarded channel on a running engine: the extremes that two samples in a row both reached.
+HELD = ("held_min", "held_max")
 # Stored columns are named by these, so the list never changes.
 _UNIT_SUFFIXES = {"c", "bar", "kn", "rpm", "pct", "kw", "lph", "l", "kgm3", "deg"}
 
@@ -23,6 +27,22 @@ class Channel(ChannelSettings):
         return self.family or self.name
 
     @property
+    def is_watchable(self) -> bool:
+        return self.role in ("global", "target") and not self.context
+
+    @property
+    def gross_step(self) -> float:
+        """The smallest step that its guard would call gross, in its own unit."""
+        return (self.guard and (self.guard.from_siblings or self.guard.rise)) or math.inf
+
+    def is_of(self, component: str) -> bool:
+        """Whether a person's words mean its part, all parts of that kind, or itself."""
+        part_of = self.part_of or ""
+        names = {self.name, self.kind, self.label, self.component, part_of, part_of + self.part}
+        names.add(self.name.partition("_")[0] if self.part else None)
+        return _plain(component) in {_plain(name) for name in names if name}
+
+    @property
     def order(self) -> tuple[str, int]:
         """Sorts parts as a crew counts them: A1, A2, …, A10, B1."""
         bank = self.part.rstrip("0123456789")
@@ -31,6 +51,10 @@ class Channel(ChannelSettings):
     @property
     def cylinder(self) -> int | None:
         return int(self.part) if self.part_of == "cylinder" and self.part.isdigit() else None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def mean_of(family: str) -> str:

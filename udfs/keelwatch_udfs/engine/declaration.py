@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AliasChoices, Field, model_validator
 
 from keelwatch_udfs.engine.settings import ChannelName, Duration, PositiveDuration, Settings
+from keelwatch_udfs.engine.severity import Severity
 
 Kind = Literal[
     "two_stroke", "four_stroke", "constant_speed", "dual_fuel", "two_stroke_dual_fuel", "generic"
@@ -39,6 +40,20 @@ class HiddenCause(Settings):
     slope: float
     reach_if_told: Positive
     also_moves: dict[ChannelName, float] = {}
+
+
+class Guard(Settings):
+    """What is gross for a channel, whatever any model has learnt."""
+
+    below: float | None = None
+    above: float | None = None
+    from_siblings: Positive | None = None
+    # Against the engine's own recent running: a share lost at that speed, a gain at that load.
+    collapse: Annotated[float, Field(gt=0, lt=1)] | None = None
+    rise: Positive | None = None
+    # The faults that a low and a high reading suggest.
+    if_low: str | None = None
+    if_high: str | None = None
 
 
 class ChannelSettings(Settings):
@@ -76,6 +91,7 @@ class ChannelSettings(Settings):
     budget_share: Positive = 1.0
     made_up: float = Field(default=0.0, ge=0)
     hidden_cause: HiddenCause | None = None
+    guard: Guard | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -129,6 +145,7 @@ class Fault(Settings):
     needs: ChannelName | None = None  # without this sensor it is never proposed
     either_way: bool = False
     prevalence: Positive = 1.0
+    severity: Severity = "high"  # when a guard finds it
 
     @property
     def channels(self) -> list[str]:

@@ -10,6 +10,7 @@ from keelwatch_udfs.engine.built_in import Written, built_in, merged
 from keelwatch_udfs.engine.channels import Channel, mean_of, spread_of
 from keelwatch_udfs.engine.declaration import ChannelSettings, Kind, ProfileSettings
 from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch_udfs.engine.settings import Settings
 from keelwatch_udfs.engine.units import Conversion, conversion
 
 KINDS: tuple[str, ...] = get_args(Kind)
@@ -128,7 +129,10 @@ class Profile:
         settings = _set_in(self.declared.channels[family])
         settings |= {"label": f"{component} {self._own_label(family)}", "part_of": key}
         if name != family:
-            settings |= _set_in(self.declared.channels.get(name, ChannelSettings()))
+            own = _set_in(self.declared.channels.get(name, ChannelSettings()))
+            if own.get("guard") and settings.get("guard"):
+                own["guard"] = settings["guard"].model_copy(update=_set_in(own["guard"]))
+            settings |= own
         return Channel(**settings, name=name, family=family, part=part, component=component)
 
     def _check(self) -> None:
@@ -143,6 +147,10 @@ class Profile:
                 raise ValueError(
                     f"{name} is stored in {stored}; give the ship's unit under its tag instead"
                 )
+        for name, own in self.written.channels.items():
+            for key in filter(None, [own.guard.if_low, own.guard.if_high] if own.guard else []):
+                if key not in declared.faults:
+                    raise ValueError(f"channels.{name}.guard names {key!r}, which is not in faults")
         for key, name in self._references():
             if self.channel(name) is None and name not in declared.derived:
                 raise ValueError(f"{key} names {name!r}, which is not a channel")
@@ -162,7 +170,7 @@ class Profile:
             yield from ((f"faults.{key}", name) for name in fault.channels)
 
 
-def _set_in(settings: ChannelSettings) -> Written:
+def _set_in(settings: Settings) -> Written:
     return {name: getattr(settings, name) for name in settings.model_fields_set}
 
 

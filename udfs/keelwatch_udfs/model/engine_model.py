@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keelwatch_udfs.alerting.watch import Opinions
+from keelwatch_udfs.alerting.charting import Opinions
 from keelwatch_udfs.anomalies.features import Feature, feature_values
 from keelwatch_udfs.anomalies.model import AnomalyModel
 from keelwatch_udfs.forecasting.forecaster import ForecastModel
@@ -21,15 +21,16 @@ class Bequest:
     """What a model of any format leaves to its successor and its sisters."""
 
     monitor: Experience
-    anomalies: AnomalyModel
+    anomalies: AnomalyModel | None
 
 
 @dataclass(frozen=True)
 class EngineModel:
     monitor: Monitor
-    anomalies: AnomalyModel
-    forecast: ForecastModel
-    opinions: Opinions  # the last two, calibrated for the alert decision
+    # An early model has none of these.
+    anomalies: AnomalyModel | None = None
+    forecast: ForecastModel | None = None
+    opinions: Opinions | None = None  # the last two, calibrated for the alert decision
 
     def metrics(self) -> dict[str, object]:
         """Held-out errors, in each signal's charted unit."""
@@ -40,8 +41,12 @@ class EngineModel:
             }
 
         sigma = self.monitor.noises[0].sigma[:, LEVEL]
-        return {
-            "signal_sigma": table((signal.name for signal in self.monitor.signals), sigma),
+        own: dict[str, object] = {
+            "signal_sigma": table((s.name for s in self.monitor.signals), sigma)
+        }
+        if self.forecast is None:
+            return own
+        return own | {
             "forecast_rmse": table(self.forecast.targets, self.forecast.sigma),
             "forecast_cell": self.forecast.forecaster.cell,
             "forecast_features": self.forecast.forecaster.features,

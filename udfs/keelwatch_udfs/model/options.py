@@ -10,6 +10,9 @@ from keelwatch_udfs.anomalies.options import Anomalies
 from keelwatch_udfs.engine.settings import PositiveDuration, Settings
 from keelwatch_udfs.forecasting.options import Forecasting
 
+# After so many running hours, a new engine or sensor is learnt without waiting for the schedule.
+EARLY_HOURS = (48, 144)
+
 
 class Learning(Settings):
     span: PositiveDuration = timedelta(days=30)

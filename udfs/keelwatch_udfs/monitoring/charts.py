@@ -12,7 +12,7 @@ SCALES = np.array([0.75, 6.0, 36.0, 150.0])
 # A chart is one average less another, or less nothing. Quickest first, changes before levels.
 CHARTS = np.array([[0, 1], [1, 2], [1, 3], [0, -1], [1, -1]])
 IS_LEVEL = CHARTS[:, 1] < 0
-STEP, QUICK_LEVEL, LEVEL = 0, 3, 4
+STEP, SLOW_CHANGE, QUICK_LEVEL, LEVEL = 0, 2, 3, 4
 _DOUBT_SIGMAS = 3.2
 _ONSET_SHARE = 0.35
 _SUPPORT_SHARE = 0.4
@@ -87,8 +87,9 @@ def judge(
     limit: np.ndarray,
     floors: np.ndarray,
     persistence: int,
+    lasting: int,
 ) -> Charted:
-    """Advances the streaks of `state`. `floors` is windows by signals by (downward, upward)."""
+    """Confirms after `lasting` windows. `floors` is windows by signals by (downward, upward)."""
     # Just after a gap, a slow average rests on too few windows for its limit to hold.
     ready = (CHARTS[:, 0] == 0) | (smoothed.weight > 0.5 * SCALES[CHARTS[:, 0]] * persistence)
     verdicts = _judge(
@@ -100,7 +101,7 @@ def judge(
         limit,
         ready,
         floors,
-        persistence,
+        lasting,
         state.streak,
         state.excursions,
     )

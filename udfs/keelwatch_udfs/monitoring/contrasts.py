@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from keelwatch_udfs.engine.channels import mean_of
 from keelwatch_udfs.monitoring.quantities import Quantities
 from keelwatch_udfs.monitoring.signals import Signal
+from keelwatch_udfs.preparation.medians import row_medians
 
 _JUMP_ROWS = 30
 _ODD = 1.25  # times the smallest deviation worth an alert
@@ -49,7 +49,7 @@ def contrast(
         own, mean = residuals[:, [columns[name] for name in members]], mean_of(family)
         least = leasts.get(family)
         sound = _without_odd_ones(own, least) if least and len(members) > 3 else own
-        centre = residual[mean] = _median(sound)
+        centre = residual[mean] = row_medians(sound)
         usual = expected[:, [columns[name] for name in members]].mean(axis=1)
         if members[0] in scale:
             scale[mean] = np.hypot(usual, quantities.relative[members[0]])
@@ -59,7 +59,9 @@ def contrast(
         for k, name in enumerate(members if len(members) > 1 else ()):
             others = np.delete(sound, k, axis=1)
             # Among three, the median of two others would follow a faulty one halfway.
-            against_siblings[name] = own[:, k] - (centre if len(members) == 3 else _median(others))
+            against_siblings[name] = own[:, k] - (
+                centre if len(members) == 3 else row_medians(others)
+            )
             if len(members) == 2:
                 blameless[name] = _is_bystander(own[:, k], others[:, 0])
 
@@ -85,9 +87,9 @@ def contrast(
 
 def _without_odd_ones(residuals: np.ndarray, least: float) -> np.ndarray:
     """Two hot cylinders among four others would move their median, and get a sound one blamed."""
-    distance = np.abs(residuals - _median(residuals)[:, None])
+    distance = np.abs(residuals - row_medians(residuals)[:, None])
     # Beyond the median distance, so that only a minority is ever left out.
-    is_odd = distance > np.maximum(_median(distance), _ODD * least)[:, None]
+    is_odd = distance > np.maximum(row_medians(distance), _ODD * least)[:, None]
     return np.where(is_odd, np.nan, residuals)
 
 
@@ -99,28 +101,3 @@ def _is_bystander(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     jump = np.abs(steps[np.maximum(np.arange(len(own)) - recent[:, ::-1].argmax(axis=1), 0)])
     is_sudden = recent.max(axis=1) > 0.4 * np.abs(own - other)
     return np.where(is_sudden, jump[:, 0] < jump[:, 1], np.abs(own) < np.abs(other))
-
-
-def _median(values: np.ndarray) -> np.ndarray:
-    """Of each row, skipping NaN. Many times quicker than numpy.nanmedian on short rows."""
-    return _row_medians(np.ascontiguousarray(values.T))
-
-
-@njit(cache=True)
-def _row_medians(columns: np.ndarray) -> np.ndarray:
-    """Swaps neighbours in all rows at once, which needs no branch and so runs on vectors."""
-    size, rows = columns.shape
-    ordered, counts, medians = np.empty((size, rows)), np.zeros(rows, np.int64), np.empty(rows)
-    for new in range(size):
-        for i in range(rows):
-            is_known = np.isfinite(columns[new, i])
-            ordered[new, i] = columns[new, i] if is_known else np.inf
-            counts[i] += is_known
-        for place in range(new, 0, -1):
-            lower, upper = ordered[place - 1], ordered[place]
-            for i in range(rows):
-                lower[i], upper[i] = min(lower[i], upper[i]), max(lower[i], upper[i])
-    for i in range(rows):
-        n = counts[i]
-        medians[i] = (ordered[(n - 1) // 2, i] + ordered[n // 2, i]) / 2 if n else np.nan
-    return medians

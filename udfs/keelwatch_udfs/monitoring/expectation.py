@@ -8,6 +8,7 @@ from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.monitoring.contrasts import Contrasts, contrast, most_witnesses
 from keelwatch_udfs.monitoring.load_curves import FOLDS, HeldOut, LoadCurves, fit_curves
 from keelwatch_udfs.monitoring.operating_point import BUMP_WIDTH, OperatingPoint
+from keelwatch_udfs.monitoring.own_baselines import anchor_rows, are_partial, centred, known_loads
 from keelwatch_udfs.monitoring.quantities import Quantities
 from keelwatch_udfs.monitoring.signals import Signal
 from keelwatch_udfs.preparation.windows import Windows
@@ -57,6 +58,7 @@ class Expectation:
     curve_error: Array  # by signal, at a novelty of one
     warming_error: Array  # by signal, just after a start
     usual_log_loads: tuple[float, float]
+    known_log_loads: Array  # the lowest and highest, by quantity
 
     def deviations(
         self,
@@ -66,8 +68,11 @@ class Expectation:
         values: np.ndarray,
     ) -> Deviations:
         features = self.point.features(windows)
+        log_load, (lowest, highest) = self.point.log_load(windows), self.known_log_loads
+        if np.isfinite(lowest).any():
+            is_unknown = (log_load[:, None] < lowest) | (log_load[:, None] > highest)
+            values = np.where(is_unknown, np.nan, values)
         contrasts = contrast(signals, quantities, values, self.curves.expected(features))
-        log_load = self.point.log_load(windows)
         novelty = _novelty(self.curves.novelty(features), log_load, self.usual_log_loads)
         return _deviations(self, contrasts, novelty, log_load, self.point.warming(windows))
 
@@ -141,10 +146,18 @@ def fit_expectation(
     """From rows in time order, `block` of which are about one independent observation."""
     # Of a sensor that bends upward with load, only the root can be extended to slow steaming.
     is_rooted = np.isin(quantities.names, quantities.rooted)
-    curves, held_out = fit_curves(features, values, in_baseline, block, is_rooted)
+    anchors = anchor_rows(values, in_baseline)
+    curves, held_out = fit_curves(features, values, in_baseline, anchors, block, is_rooted)
     fitted, log_load = curves.expected(features), point.log_load(windows)
     seen = contrast(signals, quantities, values, fitted)
     slopes = _fit_slopes(signals, quantities, seen, in_baseline, block)
+    partial = are_partial(anchors, in_baseline)
+    # The first shift may move the siblings' median, and the second allows for that.
+    for _ in range(2 * int(partial.any())):
+        left = (seen.deviation - slopes.explained(np.nan_to_num(seen.witnesses))) * seen.scale
+        curves = centred(curves, signals, quantities, left, anchors, partial)
+        seen = contrast(signals, quantities, values, curves.expected(features))
+    held_out.expected[:] += curves.offset
     left = (seen.deviation - slopes.explained(seen.witnesses))[in_baseline]
     blocks = np.ma.masked_invalid(left[: len(left) // block * block]).reshape(
         -1, block, len(signals)
@@ -157,7 +170,8 @@ def fit_expectation(
     unseen = contrast(signals, quantities, values, held_out.expected)
     missed = unseen.deviation - slopes.explained(unseen.witnesses)
     warming = _warming_error(missed, point.warming(windows), windows.seconds, error)
-    return Expectation(point, curves, slopes, error, warming, (lowest, highest)), held_out
+    loads = known_loads(values, log_load, partial)
+    return Expectation(point, curves, slopes, error, warming, (lowest, highest), loads), held_out
 
 
 def _warming_error(
@@ -178,9 +192,9 @@ def _curve_error(
     log_load: np.ndarray,
     slopes: Slopes,
 ) -> np.ndarray:
-    centred = log_load - log_load.mean()
+    fitted, off_mean = np.nan_to_num(fitted), log_load - log_load.mean()
     per_log_load = (
-        centred @ (fitted - fitted.mean(axis=0)) / (centred @ centred + 1e-3 * len(fitted))
+        off_mean @ (fitted - fitted.mean(axis=0)) / (off_mean @ off_mean + 1e-3 * len(fitted))
     )
     usual = fitted.mean(axis=0, keepdims=True)
     steepness = contrast(signals, quantities, usual + per_log_load, usual)

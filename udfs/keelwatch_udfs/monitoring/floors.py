@@ -7,6 +7,7 @@ import pandas as pd
 
 from keelwatch_udfs.monitoring.contrasts import contrast
 from keelwatch_udfs.monitoring.expectation import Expectation
+from keelwatch_udfs.monitoring.own_baselines import anchor_rows
 from keelwatch_udfs.monitoring.quantities import Quantities
 from keelwatch_udfs.monitoring.signals import Signal
 from keelwatch_udfs.preparation.windows import Windows
@@ -18,6 +19,7 @@ _LEAST_SWING, _MOST_UNEXPLAINED = 0.3, 0.7
 _DRIFT_LAG, _DRIFT_CORRELATION, _DRIFT_RANGES = 20, 0.5, 4
 # In standard deviations. A long average can prove a smaller shift, but nobody would act on it.
 _USUAL_SCATTER = 1.5
+_MOST_CAUTION = 2.0
 
 
 def with_floors(
@@ -27,10 +29,18 @@ def with_floors(
     windows: Windows,
     values: np.ndarray,
     in_baseline: np.ndarray,
+    whole_windows: float,
 ) -> tuple[Signal, ...]:
+    """`whole_windows` of history are enough for a signal's floor to be no wider than declared."""
     expected = expectation.curves.expected(expectation.point.features(windows))
     seen, floored = contrast(signals, quantities, values, expected), []
+    known = np.isfinite(seen.deviation) & windows.steady[:, None]
+    own = anchor_rows(np.where(known, 0.0, np.nan), in_baseline & windows.steady)
+    caution = np.sqrt(whole_windows / np.maximum(known.sum(axis=0), 1)).clip(1, _MOST_CAUTION)
     for i, signal in enumerate(signals):
+        first = own[:, i].argmax()
+        learnt_from = None if in_baseline[first] else float(windows.start[first])
+        signal = replace(signal, caution=float(caution[i]), learnt_from=learnt_from)
         if cause := signal.hidden_cause:
             sources, reach = [witness.source for witness in signal.witnesses], cause.reach
             if cause.told_by in sources:
@@ -39,8 +49,7 @@ def with_floors(
                 reach = cause.reach_if_told if _explains(pairs, signal.least_deviation) else reach
             signal = replace(signal, hidden_reach=reach)
         elif signal.least_deviation == 0 and signal.channel:
-            rows = in_baseline & windows.steady & np.isfinite(seen.deviation[:, i])
-            least = _of_unknown_sensor(seen.actual[rows, i], seen.deviation[rows, i])
+            least = _of_unknown_sensor(seen.actual[own[:, i], i], seen.deviation[own[:, i], i])
             signal = replace(signal, least_deviation=least)
         floored.append(signal)
     return tuple(floored)

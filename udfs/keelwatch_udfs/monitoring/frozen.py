@@ -8,6 +8,13 @@ from numba import njit
 from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.preparation.windows import Windows
 
+_ODD_REST = 10
+
+
+def usual_repeats(windows: Windows) -> int:
+    """For how many windows in a row a slow logger usually has nothing new."""
+    return int(np.median(np.diff(np.flatnonzero(np.r_[~windows.is_still, True])))) - 1
+
 
 @dataclass(frozen=True)
 class Stillness:
@@ -54,9 +61,15 @@ class FrozenCheck:
 
     @classmethod
     def fit(cls, windows: Windows, persistence: int) -> FrozenCheck:
-        names = tuple(c.name for c in windows.logged(windows.working) if not c.may_rest)
+        channels = [c for c in windows.logged(windows.working, 1) if not c.may_rest]
+        names = tuple(channel.name for channel in channels)
         lengths = Stillness().advance(windows, names)[0][windows.working]
         longest, resting = lengths.max(axis=0), (lengths > 0).mean(axis=0)
+        # One that was stuck for part of the baseline is held to what its siblings do.
+        for family in {channel.family for channel in channels if channel.part}:
+            own = np.array([channel.family == family for channel in channels])
+            is_odd = own & (longest > _ODD_REST * (np.median(longest[own]) + persistence))
+            longest[is_odd], resting[is_odd] = np.median(longest[own]), np.median(resting[own])
         # A coarse sensor on a regulated value rests for spells whose lengths have a long tail.
         patience = np.where(resting > 0.5, 10, np.where(resting > 0.1, 5, 3))
         frozen_after = patience * longest + persistence

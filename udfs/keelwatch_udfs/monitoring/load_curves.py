@@ -20,11 +20,15 @@ class LoadCurves:
     weights: Array  # features by sensors
     level: Array
     doubt: Array  # turns features into independent errors of the curve
+    offset: Array  # of sensors with a baseline of their own, from the others'
     is_rooted: Array  # sensors whose curve is that of their square root
 
     def expected(self, features: np.ndarray) -> np.ndarray:
         values = self.level + (features - self.origin) @ self.weights
-        return np.where(self.is_rooted, np.maximum(values, 0) ** 2 - _ROOT_OFFSET, values)
+        return (
+            np.where(self.is_rooted, np.maximum(values, 0) ** 2 - _ROOT_OFFSET, values)
+            + self.offset
+        )
 
     def novelty(self, features: np.ndarray) -> np.ndarray:
         """Near zero where the engine has run for long, and one or more where it never has."""
@@ -43,10 +47,11 @@ def fit_curves(
     features: np.ndarray,
     values: np.ndarray,
     in_baseline: np.ndarray,
+    anchors: np.ndarray,
     rows_per_sample: float,
     is_rooted: np.ndarray,
 ) -> tuple[LoadCurves, HeldOut]:
-    """Bayesian ridge regression whose level is anchored to the baseline rows.
+    """Bayesian ridge regression whose level is anchored to each sensor's `anchors` rows.
 
     Later rows teach only the shape of the curves, so a slow drift is never taken for normal.
     `rows_per_sample` consecutive rows count as one independent observation.
@@ -62,7 +67,11 @@ def fit_curves(
     )
     # The first target is never missing, so its sums are those of the features alone.
     targets = np.column_stack([np.zeros(count), values])
-    gram, anchor = _sums(features, targets, stretch, fold, in_baseline)
+    gram = _cross_products(features, targets, stretch, fold, in_baseline)
+    anchors = np.column_stack([in_baseline, anchors]) & np.isfinite(targets)
+    anchor = np.array(
+        [_totals(features[fold == k], targets[fold == k], anchors[fold == k]) for k in range(FOLDS)]
+    )
     prior = np.eye(size) * rows_per_sample / 64
 
     def solve(folds: np.ndarray) -> LoadCurves:
@@ -73,29 +82,40 @@ def fit_curves(
         origin = mean[0, :size]
         level = mean[:, size] + ((origin - mean[:, :size]) * weights).sum(axis=1)
         doubt = np.linalg.cholesky(np.linalg.inv(g[0, :, :size] + prior) * prior[0, 0])
-        return LoadCurves(origin, weights[1:].T.copy(), level[1:], doubt, is_rooted)
+        return LoadCurves(
+            origin, weights[1:].T.copy(), level[1:], doubt, np.zeros(len(is_rooted)), is_rooted
+        )
 
     held_out = HeldOut(np.empty_like(values), np.empty(count))
     for k in range(FOLDS):
         curves, rows = solve(np.arange(FOLDS) != k), fold == k
         held_out.expected[rows] = curves.expected(features[rows])
         held_out.novelty[rows] = curves.novelty(features[rows])
-    return solve(np.arange(FOLDS)), held_out
+    curves = solve(np.arange(FOLDS))
+    # A sensor with a short history may have all of its baseline in one block.
+    if (unknown := np.isnan(held_out.expected)).any():
+        held_out.expected[unknown] = curves.expected(features)[unknown]
+    return curves, held_out
 
 
-def _sums(
+def _totals(features: np.ndarray, targets: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """By target, over its counted rows: the sums of the features and of itself, and the count."""
+    own = np.where(counted, targets, 0.0).sum(axis=0)
+    return np.column_stack([counted.T @ features, own, counted.sum(axis=0)])
+
+
+def _cross_products(
     features: np.ndarray,
     targets: np.ndarray,
     stretch: np.ndarray,
     fold: np.ndarray,
     in_baseline: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """By fold and target: cross products within stretches, and the baseline's totals and count.
+) -> np.ndarray:
+    """By fold and target, within stretches.
 
     A target counts only its known rows. Its columns are the features, then the target itself.
     """
     known = np.isfinite(targets)
-    known &= known[in_baseline].any(axis=0)
     # Measured from the mean, so that taking a stretch's level out of a sum loses no precision.
     x, y = features - features.mean(axis=0), np.where(known, targets, 0.0)
     offset = y.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
@@ -109,18 +129,15 @@ def _sums(
         [np.column_stack([known[rows].T @ x[rows], y[rows].sum(axis=0)]) for rows in pieces]
     )
     levels = _levels(totals, counts, stretch[first], in_baseline[first])
-    usual = np.column_stack([np.tile(features.mean(axis=0), (len(offset), 1)), offset])
-    tallies = np.dstack([totals + counts * usual, counts])
 
-    grams, anchors = [], []
+    grams = []
     for k in range(FOLDS):
         rows, own = fold == k, fold[first] == k
         level, total = levels[own].swapaxes(0, 1), totals[own].swapaxes(0, 1)
         # The sum of (row - level)(row - level)', multiplied out.
         shift = level.mT @ (total - counts[own].swapaxes(0, 1) * level) + total.mT @ level
         grams.append(_products(x[rows], y[rows], known[rows]) - shift[:, :-1])
-        anchors.append(tallies[own & in_baseline[first]].sum(axis=0))
-    return np.array(grams), np.array(anchors)
+    return np.array(grams)
 
 
 def _levels(

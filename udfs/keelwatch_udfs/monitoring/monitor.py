@@ -1,7 +1,8 @@
 """An engine's calibrated picture of health, and how windows compare with it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -11,15 +12,18 @@ from keelwatch_udfs.monitoring.charts import IS_LEVEL
 from keelwatch_udfs.monitoring.contrasts import contrast
 from keelwatch_udfs.monitoring.expectation import Deviations, Expectation, fit_expectation
 from keelwatch_udfs.monitoring.floors import with_floors
-from keelwatch_udfs.monitoring.frozen import FrozenCheck
+from keelwatch_udfs.monitoring.frozen import FrozenCheck, usual_repeats
 from keelwatch_udfs.monitoring.load_curves import HeldOut
 from keelwatch_udfs.monitoring.operating_point import OperatingPoint, input_choices
 from keelwatch_udfs.monitoring.quantities import Quantities
 from keelwatch_udfs.monitoring.signals import Signal, define_signals
+from keelwatch_udfs.monitoring.vetting import suspect_rows
 from keelwatch_udfs.preparation.windows import Windows
 
 LEAST_TRAINING_WINDOWS = 60
 _PERSISTENCES_PER_BLOCK = 4
+# A signal's history is whole at this share of the baseline's, and an early one's after so long.
+_WHOLE_SHARE, _EARLY_UNTIL_SECONDS = 0.5, 400 * 3600
 _LEAST_MODE_BASELINES = 4  # times the least training windows
 _LEAST_STEADY_SHARE = 0.9  # of those, since the least calm are left out
 
@@ -37,6 +41,9 @@ class Monitor(Experience):
     quantities: Quantities
     expectations: tuple[Expectation, ...]  # by mode and set of inputs, commonest and best first
     frozen: FrozenCheck
+    repeats: int  # for how many more windows a slow logger's sample lasts
+    left_out: dict[str, float]  # by signal, from when part of its baseline was not believed
+    renewed: dict[str, float] = field(default_factory=dict)  # the work on parts that it knows of
 
     def steady(self, windows: Windows) -> np.ndarray:
         """By the best measure of load that each window has."""
@@ -57,8 +64,8 @@ class Monitor(Experience):
             if lacking.any():
                 other = expectation.deviations(self.signals, self.quantities, windows, values)
                 chosen[lacking] = number
-                for field in fields(best):
-                    getattr(best, field.name)[lacking] = getattr(other, field.name)[lacking]
+                for own in fields(best):
+                    getattr(best, own.name)[lacking] = getattr(other, own.name)[lacking]
         best.residual -= [self.accepted.get(signal.name, 0.0) for signal in self.signals]
         best.residual[~steady] = np.nan
         return best, chosen
@@ -77,17 +84,20 @@ class Monitor(Experience):
         return np.nan_to_num(moved.deviation - explained)
 
 
-def fit_monitor(windows: Windows, baseline_end: float, persistence: int) -> Monitor:
+def fit_monitor(
+    windows: Windows, baseline_end: float, persistence: int, is_early: bool = False
+) -> Monitor:
+    """An early one stands in for the baseline's, with wider limits."""
     history = _History(windows, baseline_end, persistence)
-    fits = list(history.fits())
-    return history.monitor(fits, [history.noise(fit) for fit in fits])
+    fits = list(history.vetted_fits())
+    return history.monitor(fits, [history.noise(fit) for fit in fits], is_early)
 
 
 def fit_trial(windows: Windows, baseline_end: float, persistence: int, judged: Windows) -> Monitor:
     """Gives the residuals of `judged` as `fit_monitor` would, but has no noise to set limits by."""
     history = _History(windows, baseline_end, persistence)
     fits, lacking = [], judged.steady
-    for fit in history.fits():
+    for fit in history.vetted_fits():
         fits.append(fit)
         lacking = lacking & ~np.isfinite(fit.expectation.point.features(judged)).all(axis=1)
         if not lacking.any():
@@ -107,16 +117,56 @@ class _History:
     """The windows that a monitor learns from, and the steps of learning."""
 
     def __init__(self, windows: Windows, baseline_end: float, persistence: int) -> None:
-        self._windows, self._persistence = windows, persistence
-        self._in_baseline = windows.start < baseline_end
-        baseline = windows[self._in_baseline]
-        if baseline.steady.sum() < LEAST_TRAINING_WINDOWS:
+        self._in_baseline, self._persistence = windows.start < baseline_end, persistence
+        if (windows.steady & self._in_baseline).sum() < LEAST_TRAINING_WINDOWS:
             raise TooLittleDataError(f"fewer than {LEAST_TRAINING_WINDOWS} steady windows")
-        self._quantities = quantities = Quantities.fit(baseline)
-        self._values = quantities.values(windows)
-        self._signals = tuple(define_signals(list(windows.channels), quantities, windows.profile))
+        self._left_out: dict[str, float] = {}
+        self._believe(windows)
+
+    def _believe(self, windows: Windows) -> None:
+        self._windows = windows
+        self._quantities = Quantities.fit(windows, self._in_baseline, LEAST_TRAINING_WINDOWS)
+        self._values = self._quantities.values(windows) if self._quantities.sensors else np.empty(0)
+        self._signals = tuple(define_signals(windows.channels, self._quantities, windows.profile))
         if not self._signals:
             raise TooLittleDataError("no channel to monitor; map the engine's tags in the config")
+
+    def vetted_fits(self) -> Iterator[_Fit]:
+        """If the first fit shows steps or drifts in the baseline, all are made without them."""
+        fits = self._fits()
+        first = list(islice(fits, 1))
+        if first and (suspects := self._suspects(first[0])):
+            cells = np.column_stack(list(suspects.values()))
+            self._believe(self._windows.blanked(tuple(suspects), cells))
+            return self._fits()
+        return chain(first, fits)
+
+    def _suspects(self, fit: _Fit) -> dict[str, np.ndarray]:
+        """By channel, the windows to leave out."""
+        windows, rows = self._windows, fit.rows & fit.in_baseline
+        found = fit.expectation.deviations(
+            self._signals, self._quantities, windows[fit.in_baseline], self._values[fit.in_baseline]
+        )
+        # Every window of the baseline goes with the nearest that was fitted on.
+        nearest = np.maximum(np.cumsum(rows) - 1, 0)
+        suspects: dict[str, np.ndarray] = {}
+        for signal, residual in zip(
+            self._signals, found.residual[rows[fit.in_baseline]].T, strict=True
+        ):
+            reach = signal.hidden_cause.reach if signal.hidden_cause else 0.0
+            own = (
+                suspect_rows(replace(signal, hidden_reach=reach), residual)[nearest]
+                & fit.in_baseline
+            )
+            if own.any():
+                self._left_out[signal.label] = float(windows.start[own.argmax()])
+                for name in (
+                    [signal.channel]
+                    if signal.channel
+                    else self._quantities.families[signal.family or ""]
+                ):
+                    suspects[name] = suspects.get(name, False) | own
+        return suspects
 
     def _modes(self) -> Iterator[tuple[float, Windows, np.ndarray]]:
         """Each mode, the commonest first, with the windows steady only in it, and its baseline."""
@@ -128,7 +178,7 @@ class _History:
             first_hours = np.cumsum(own.steady) <= _LEAST_MODE_BASELINES * LEAST_TRAINING_WINDOWS
             yield mode, own, self._in_baseline | (first_hours & (len(modes) > 1))
 
-    def fits(self) -> Iterator[_Fit]:
+    def _fits(self) -> Iterator[_Fit]:
         """One for each mode and set of inputs."""
         for mode, windows, in_baseline in self._modes():
             if (baseline := windows[in_baseline]).steady.sum() < LEAST_TRAINING_WINDOWS:
@@ -164,17 +214,26 @@ class _History:
         noise.freedom[:, IS_LEVEL] *= in_baseline.mean()
         return noise
 
-    def monitor(self, fits: list[_Fit], noises: list[Noise]) -> Monitor:
+    def monitor(self, fits: list[_Fit], noises: list[Noise], is_early: bool = False) -> Monitor:
         if not fits:
             raise TooLittleDataError("the load is logged in too few steady windows")
         best, quantities = fits[0], self._quantities
         windows = replace(self._windows, steady=best.rows)
+        whole = _WHOLE_SHARE * (best.rows & best.in_baseline).sum()
+        whole = _EARLY_UNTIL_SECONDS / windows.seconds if is_early else whole
         signals = with_floors(
-            self._signals, quantities, best.expectation, windows, self._values, best.in_baseline
+            self._signals,
+            quantities,
+            best.expectation,
+            windows,
+            self._values,
+            best.in_baseline,
+            whole,
         )
         expectations = tuple(fit.expectation for fit in fits)
         frozen = FrozenCheck.fit(windows, self._persistence)
-        return Monitor(signals, tuple(noises), {}, quantities, expectations, frozen)
+        checks = frozen, usual_repeats(windows), self._left_out
+        return Monitor(signals, tuple(noises), {}, quantities, expectations, *checks)
 
 
 def _undrifted(residual: np.ndarray, in_baseline: np.ndarray) -> np.ndarray:

@@ -23,10 +23,15 @@ class Quantities:
     imbalances: dict[str, str]  # by name, the family whose mean its odd members pull
     relative: dict[str, float]  # judged as a share of their reading, or of this if that is small
     rooted: tuple[str, ...]
+    # Those that most of the baseline lacks. They witness nothing, since their level is their own.
+    late: tuple[str, ...]
 
     @classmethod
-    def fit(cls, windows: Windows) -> Quantities:
-        logged = windows.logged(windows.steady)
+    def fit(cls, windows: Windows, in_baseline: np.ndarray, least_windows: int) -> Quantities:
+        logged, baseline = (
+            windows.logged(windows.steady, least_windows),
+            windows.steady & in_baseline,
+        )
         sensors = [c for c in logged if c.role != "operational" or _is_checked(c, windows, logged)]
         families: dict[str, list[str]] = {}
         for channel in sensors:
@@ -34,7 +39,7 @@ class Quantities:
                 families.setdefault(channel.family, []).append(channel.name)
         spreads = {}
         for name in (c.name for c in sensors if least_spread_ratio(c)):
-            within = bool(np.nanmean(windows.stds([name])[windows.steady] > 0) > 0.5)
+            within = bool(np.nanmedian(windows.stds([name])[windows.steady]) > 0)
             spread = _spread(windows, name, within)[windows.steady]
             if (spread > 0).any():
                 spreads[name] = (0.3 * float(np.median(spread[spread > 0])), within)
@@ -42,7 +47,7 @@ class Quantities:
         for name, own in windows.profile.declared.derived.items():
             if own.formula == "imbalance":
                 imbalances |= {name: own.of} if own.of in families else {}
-            elif np.isfinite(windows.column(own.of)[windows.steady]).mean() > 0.5:
+            elif np.isfinite(windows.column(own.of)[baseline]).mean() > 0.5:
                 derived[name] = own
         return cls(
             tuple(c.name for c in sensors),
@@ -52,6 +57,9 @@ class Quantities:
             imbalances,
             {c.name: c.relative for c in sensors if c.relative},
             tuple(c.name for c in sensors if c.bends_upward),
+            tuple(
+                c.name for c in sensors if np.isnan(windows.column(c.name)[baseline]).mean() > 0.5
+            ),
         )
 
     @cached_property
@@ -59,7 +67,9 @@ class Quantities:
         return [*self.sensors, *map(spread_of, self.spreads), *self.derived]
 
     def level_of(self, kind: str) -> str | None:
-        """What stands for a declared name here: a sensor, a family's mean, or nothing."""
+        """What stands for a declared name as a witness: a sensor, a family's mean, or nothing."""
+        if all(name in self.late for name in self.families.get(kind, [kind])):
+            return None
         if members := self.families.get(kind):
             return mean_of(kind) if len(members) > 1 else members[0]
         return kind if kind in self.names or kind in self.imbalances else None

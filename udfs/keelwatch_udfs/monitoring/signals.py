@@ -5,6 +5,7 @@ witness is another quantity that healthy causes, such as climate or fuel grade, 
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -41,6 +42,8 @@ class Signal:
     made_up: float = 0.0
     hidden_cause: HiddenCause | None = None  # one that this ship does not log
     hidden_reach: float = 0.0  # how far that may move the signal
+    caution: float = 1.0  # widens its floor while its history is short
+    learnt_from: float | None = None  # if its baseline is later than the engine's
 
     @classmethod
     def of(cls, channel: Channel, detector: Detector) -> Signal:
@@ -50,7 +53,7 @@ class Signal:
 
     @property
     def floor(self) -> float:
-        return max(self.least_deviation, self.hidden_reach)
+        return max(self.caution * self.least_deviation, self.hidden_reach)
 
     @property
     def floors(self) -> tuple[float, float]:
@@ -61,7 +64,7 @@ class Signal:
 
 
 def define_signals(
-    channels: list[Channel], quantities: Quantities, profile: Profile
+    channels: Iterable[Channel], quantities: Quantities, profile: Profile
 ) -> list[Signal]:
     watched = [c for c in channels if c.name in quantities.sensors and not c.context]
     signals, families = [], dict[str, list[Channel]]()

@@ -14,6 +14,7 @@ import pandas as pd
 from keelwatch_udfs.engine import channels as ch
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.preparation import voyage
+from keelwatch_udfs.preparation.held import held_columns
 from keelwatch_udfs.preparation.quality import day_quality, is_valid
 from keelwatch_udfs.preparation.states import UNDER_WAY, Activity
 from keelwatch_udfs.preparation.statistics import window_statistics
@@ -76,19 +77,21 @@ def prepare_day(
     ground_speed = statistics.get(profile.operation.ground_speed or "")
     speed = np.full(grid[2], np.nan) if ground_speed is None else ground_speed[0]
     acceleration = voyage.acceleration(speed, window)[lead:]
+    columns = {
+        ch.statistic_column(name, statistic): row
+        for name, rows in statistics.items()
+        for statistic, row in zip(ch.STATISTICS, rows, strict=True)
+    }
+    activity = Activity(profile, columns, list(statistics), grid[2])
     statistics = {name: rows[:, lead:] for name, rows in statistics.items()}
     starts = midnight + width * np.arange(_DAY // window)
     kept = np.any([rows[4] > 0 for rows in statistics.values()], axis=0) & (starts <= times[-1])
     if not kept.any():
         return None
 
-    columns = {
-        ch.statistic_column(name, statistic): row
-        for name, rows in statistics.items()
-        for statistic, row in zip(ch.STATISTICS, rows, strict=True)
-    }
     segment = voyage.speed_segments(speed[lead:], profile.declared.segment_width, window)
-    states = Activity(profile, columns, list(statistics), len(starts)).states(segment)
+    states = activity.states(np.r_[np.zeros(lead, dtype=int), segment + 1])[lead:]
+    columns |= held_columns(times, readings, channels, activity, grid)
     windows = {
         "window_start": starts[kept].astype("datetime64[us]"),
         "state": states[kept],
@@ -97,7 +100,7 @@ def prepare_day(
         "coverage": np.mean([rows[4, kept] for rows in statistics.values()], axis=0),
     }
     segments = _segments(windows, segment[kept], speed[lead:][kept], window)
-    windows |= {name: row[kept] for name, row in columns.items()}
+    windows |= {name: row[lead:][kept] for name, row in columns.items()}
     under_way = kept & (states == UNDER_WAY)
     quality = day_quality(
         statistics, samples, starts[under_way], under_way, channels, profile, announced or {}

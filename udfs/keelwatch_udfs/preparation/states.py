@@ -91,7 +91,8 @@ class Activity:
             order = self.of(name)
             manoeuvring |= self.of(name, "std") > _ORDER_SPREAD * order
             manoeuvring |= np.abs(np.diff(order, prepend=np.nan)) > _ORDER_STEP * order
-            manoeuvring |= order < at_rest.get(name, 0)
+            # A speed of zero on an engine that runs is a lost signal.
+            manoeuvring |= (order < at_rest.get(name, 0)) & (name != operation.speed)
         return np.asarray(manoeuvring)
 
     def modes(self) -> np.ndarray:

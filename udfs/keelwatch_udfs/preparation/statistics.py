@@ -7,6 +7,9 @@ from numba import njit
 SHORT_GAP = 120_000_000
 LONGEST_INTERVAL = 3_600_000_000
 _INTERVALS_SAMPLED = 101
+_LONGEST_PAIR = LONGEST_INTERVAL * 3 // 2
+# An exact zero is also how a logger marks a lost signal, and for a few seconds it means only that.
+_SHORTEST_ZERO = 60_000_000
 
 
 @njit(cache=True)
@@ -87,3 +90,29 @@ def _close(
     out[2] = lowest
     out[3] = highest
     out[4] = weight
+
+
+@njit(cache=True)
+def held_extremes(
+    times: np.ndarray, values: np.ndarray, counts: np.ndarray, start: int, width: int, count: int
+) -> np.ndarray:
+    """By window, the lowest and highest that two samples in a row both reached, as rows.
+
+    A pair belongs to the window of its second sample, and both must be marked in `counts`.
+    """
+    result = np.full((2, count), np.nan)
+    first, zero_since = 1, times[0]
+    for window in range(count):
+        lowest, highest, edge = np.inf, -np.inf, start + (window + 1) * width
+        while first < len(times) and times[first] < edge:
+            i, first = first, first + 1
+            if values[i - 1] != 0:
+                zero_since = times[i]
+            is_pair = counts[i - 1] and counts[i] and times[i] - times[i - 1] <= _LONGEST_PAIR
+            is_dropout = values[i] == 0 and times[i] - zero_since < _SHORTEST_ZERO
+            if is_pair and not is_dropout and times[i] >= start:
+                lowest = min(lowest, max(values[i - 1], values[i]))
+                highest = max(highest, min(values[i - 1], values[i]))
+        if lowest < np.inf:
+            result[0, window], result[1, window] = lowest, highest
+    return result

@@ -1,6 +1,6 @@
 """An engine's windows in time order, as the arrays that models work on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
@@ -37,6 +37,7 @@ class Windows:
     profile: Profile
     seconds: float  # the length of one
     start: np.ndarray  # seconds since 1970
+    running: np.ndarray  # for any part of the window
     under_way: np.ndarray
     unstable: np.ndarray
     working: np.ndarray  # running from start to end, and within any thresholds of the user's
@@ -46,6 +47,8 @@ class Windows:
     channels: tuple[ch.Channel, ...]
     mean: np.ndarray  # windows by channels, NaN where missing
     std: np.ndarray
+    held_min: np.ndarray  # of guarded channels, also outside their ranges
+    held_max: np.ndarray
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, profile: Profile, window: timedelta) -> Self:
@@ -64,9 +67,10 @@ class Windows:
         activity, declared = Activity(profile, columns, names, len(frame)), profile.declared
         mode, working = activity.modes(), (frame["state"] == UNDER_WAY).to_numpy()
         under_way, unstable = working, frame["unstable"].to_numpy(dtype=bool)
+        running = under_way | (frame["state"] == MANOEUVRING).to_numpy()
         if not declared.has_thresholds:
             ran_through = activity.running("min") == 1
-            working = working | ((frame["state"] == MANOEUVRING).to_numpy() & ran_through)
+            working = working | (running & ran_through)
         cannot_stop = np.array([channel.lost_at_zero for channel in channels], dtype=bool)
         missing = ((lowest == 0) & cannot_stop & working[:, None]) | ~(coverage >= LEAST_COVERAGE)
         mean[missing] = std[missing] = np.nan
@@ -77,8 +81,9 @@ class Windows:
         steady = settled & (lasted >= declared.settling.total_seconds())
         if "unstable_over_kn_per_min" in profile.written.model_fields_set:
             steady &= ~unstable
-        flags = under_way, unstable, working, steady
-        return cls(profile, seconds, start, *flags, mode, lasted, tuple(channels), mean, std)
+        flags = running, under_way, unstable, working, steady
+        values = mean, std, *map(matrix, ch.HELD)
+        return cls(profile, seconds, start, *flags, mode, lasted, tuple(channels), *values)
 
     @classmethod
     def from_days(
@@ -120,6 +125,16 @@ class Windows:
     def column(self, name: str | None) -> np.ndarray:
         return self.means([name or ""])[:, 0]
 
+    def held(self, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        return self._pick(self.held_min, names), self._pick(self.held_max, names)
+
+    @property
+    def is_still(self) -> np.ndarray:
+        """Whether no sensor has moved, within each window or since the one before."""
+        before = np.r_[np.full((1, self.mean.shape[1]), np.inf), self.mean[:-1]]
+        is_same = (self.mean == before) | (np.isnan(self.mean) & np.isnan(before))
+        return np.asarray((is_same & ~(self.std > 0)).all(axis=1))
+
     def _pick(self, matrix: np.ndarray, names: list[str] | tuple[str, ...]) -> np.ndarray:
         places = self._places
         picked = np.full((len(self), len(names)), np.nan, order="F")
@@ -128,15 +143,12 @@ class Windows:
                 picked[:, i] = matrix[:, places[name]]
         return picked
 
-    def logged(self, rows: np.ndarray) -> list[ch.Channel]:
-        """The channels in use that have a value in enough of these windows to be modelled."""
-        share = (
-            np.isfinite(self.mean[rows]).mean(axis=0)
-            if rows.any()
-            else np.zeros(len(self.channels))
-        )
+    def logged(self, rows: np.ndarray, least: int | None = None) -> list[ch.Channel]:
+        """The channels in use with a value in so many of these windows; by default in 30 %."""
+        counts = np.isfinite(self.mean[rows]).sum(axis=0)
+        enough = counts >= max(1, 0.3 * rows.sum() if least is None else least)
         return [
-            c for c, s in zip(self.channels, share, strict=True) if s >= 0.3 and c.role != "ignored"
+            c for c, has in zip(self.channels, enough, strict=True) if has and c.role != "ignored"
         ]
 
     def without(self, rows: np.ndarray) -> Self:
@@ -152,6 +164,16 @@ class Windows:
                 column = self.names.index(names[c])
                 mean[cells[:, c], column] = std[cells[:, c], column] = np.nan
         return replace(self, mean=mean, std=std)
+
+    def renewed(self, work: Mapping[str, float]) -> Self:
+        """Without the values that each of these components gave before the time of its work."""
+        if not work:
+            return self
+        ends = [
+            max((at for part, at in work.items() if c.is_of(part)), default=-np.inf)
+            for c in self.channels
+        ]
+        return self.blanked(tuple(self.names), self.start[:, None] < np.array(ends))
 
     def within(self, spans: list[tuple[float, float]]) -> np.ndarray:
         inside = np.zeros(len(self), dtype=bool)

@@ -23,5 +23,5 @@ def describe(name: str) -> str:
 
 
 def describe_statistic(column: str) -> str:
-    match = re.fullmatch(r"(.+)_(mean|std|min|max|coverage)(_[a-z0-9]+)?", column)
+    match = re.fullmatch(r"(.+?)_(mean|std|(?:held_)?m(?:in|ax)|coverage)(_[a-z0-9]+)?", column)
     return f"{describe(match[1] + (match[3] or ''))}: {match[2]}" if match else column

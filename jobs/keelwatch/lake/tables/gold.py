@@ -72,18 +72,23 @@ _ALERT = (
     Column("raised_at", TIME, "The first data time at which the evidence sufficed"),
     Column("last_seen_at", TIME, "When the fault last showed at 40 % of its worst or more"),
     Column("ended_at", TIME, "When the engine was back to normal; null while open"),
-    Column("severity", TEXT, "low, medium or high: the worst that the deviation has been"),
+    Column("severity", TEXT, "low, medium, high or critical: the worst that it has been"),
     Column("channel", TEXT, "The leading symptom's signal in gold/residuals"),
     Column("component", TEXT, "The part in the crew's words, such as Cylinder B3 or TC2; or null"),
     Column("cylinder", COUNT, "Its number, if the part is a cylinder of an in-line engine"),
     Column("actual", NUMBER, "Recent value while the symptom showed"),
     Column("expected", NUMBER, "What a healthy engine would have shown then"),
-    Column("unit", TEXT, "Unit of actual and expected"),
+    Column("peak", NUMBER, "The furthest that actual has been from expected"),
+    Column("unit", TEXT, "Unit of actual, expected and peak"),
     Column("summary", TEXT, "The alert in one sentence"),
     Column("diagnosis", TEXT, "Likely causes, the likeliest first"),
     Column("advice", TEXT, "What to check"),
     Column("likely_faults", pa.list_(TEXT), "The causes' keys in the symptom table"),
-    Column("symptoms", pa.list_(TEXT), "Every signal that has been part of the alert"),
+    Column(
+        "symptoms",
+        pa.list_(TEXT),
+        "Every signal that has been in it; guard:, lost: or sensor: says how",
+    ),
 )
 
 ALERT_DAYS = Table(
@@ -98,7 +103,14 @@ ALERTS = Table(
     "gold/alerts",
     "One row for each episode of a fault, as it stands now",
     ("alert_id",),
-    (*_ALERT, Column("verdict", TEXT, "confirmed, dismissed, or null if nobody has said")),
+    (
+        *_ALERT,
+        Column(
+            "verdict",
+            TEXT,
+            "confirmed, dismissed, or null if nobody has said or it has outgrown that",
+        ),
+    ),
     partition=ENGINE_KEY,
 )
 
@@ -108,11 +120,12 @@ VESSEL_DAYS = Table(
     (*ENGINE_KEY, "day"),
     (
         *ENGINE_DAY,
-        Column("status", TEXT, "ok, alert, idle, learning, no_data or failed"),
+        Column("status", TEXT, "ok, alert, unwatched, idle, learning, no_data or failed"),
         Column("reason", TEXT, "Why, where the status needs explaining"),
         Column("running_hours", NUMBER, "Hours manoeuvring or under way"),
         Column("monitored_hours", NUMBER, "Steady hours that a model judged"),
         Column("unfamiliar_hours", NUMBER, "Those at loads far from anything the model has seen"),
+        Column("sensors_judged", NUMBER, "Share of its sensors judged for most of those hours"),
         Column("coverage", NUMBER, "Share of the day with valid values, averaged over channels"),
         Column("open_alerts", COUNT, "Alerts open during the day, other than dismissed ones"),
         MODEL_ID,

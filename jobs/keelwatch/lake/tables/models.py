@@ -5,7 +5,7 @@ from keelwatch.lake.tables.common import ENGINE, ENGINE_DAY
 
 _MODEL = (
     Column("model_id", TEXT, "Digest of the engine, valid_from and the model's content"),
-    Column("kind", TEXT, "baseline, borrowed or retrained"),
+    Column("kind", TEXT, "early, borrowed, baseline or retrained"),
     Column("valid_from", TIME, "It scores windows from here on, and saw only earlier ones"),
     Column("trained_from", TIME, "Start of the baseline that it is anchored to"),
     Column("baseline_to", TIME, "End of that baseline"),

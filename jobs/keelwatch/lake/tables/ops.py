@@ -1,6 +1,18 @@
 """Keelwatch's own records, and what people tell it."""
 
-from keelwatch.lake.declaration import COUNT, DATE, ENGINE_KEY, NUMBER, TEXT, TIME, Column, Table
+import pyarrow as pa
+
+from keelwatch.lake.declaration import (
+    COUNT,
+    DATE,
+    ENGINE_KEY,
+    FLAG,
+    NUMBER,
+    TEXT,
+    TIME,
+    Column,
+    Table,
+)
 from keelwatch.lake.tables.common import ENGINE, ENGINE_DAY, MODEL_ID, VESSEL
 
 _INPUT_HASH = Column("input_hash", TEXT, "Digest of what the day was made from")
@@ -40,9 +52,15 @@ SCORED_DAYS = Table(
         *ENGINE_DAY,
         _INPUT_HASH,
         Column("state_hash", TEXT, "Digest of the state handed to the next day"),
-        Column("steady_hours", NUMBER, "Hours under way, settled and with a model in force"),
+        Column("steady_hours", NUMBER, "Hours of steady running with a model in force"),
         Column("monitored_hours", NUMBER, "Those in which the model could judge the engine"),
         Column("unfamiliar_hours", NUMBER, "Those at loads far from anything the model has seen"),
+        Column("frozen_hours", NUMBER, "Hours in which the logger only repeated itself"),
+        Column("sensors_judged", NUMBER, "Share of its sensors judged for most monitored hours"),
+        Column("unwatched", TEXT, "The sensors that matter and were not judged, and why"),
+        Column(
+            "wants_training", FLAG, "Whether a new or renewed sensor has run enough to be learnt"
+        ),
         MODEL_ID,
     ),
     partition=ENGINE_KEY,
@@ -124,6 +142,10 @@ EVENTS = Table(
         Column("at", TIME, "When the work was done, the alert raised, or the pin takes effect"),
         Column("alert_id", TEXT, "The alert that a verdict is about"),
         Column("channel", TEXT, "That alert's channel, by which it is known if rescoring moves it"),
+        Column("peak", NUMBER, "That alert's peak when the verdict was given"),
+        Column("severity", TEXT, "Its severity then"),
+        Column("symptoms", pa.list_(TEXT), "Its symptoms then"),
+        Column("component", TEXT, "The part that was worked on, which alone is learnt anew"),
         Column("model_id", TEXT, "The model that is pinned"),
         Column("note", TEXT, "Free text"),
         Column("recorded_at", TIME, "When it was entered; the latest verdict stands"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from keelwatch.lake.declaration import Record
-from keelwatch_udfs.alerting.episodes import SEVERITIES
+from keelwatch_udfs.engine.severity import SEVERITIES
 
 
 @dataclass(frozen=True)

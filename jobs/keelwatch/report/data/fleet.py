@@ -14,8 +14,8 @@ from keelwatch.report.data.changes import Change, changes_in
 from keelwatch.report.data.sources import Sources
 from keelwatch.report.span import RECENT_DAYS, Span
 from keelwatch.report.words import STATUSES
-from keelwatch_udfs.alerting.severity import SEVERITIES
 from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.engine.severity import SEVERITIES
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ from keelwatch.report.folder import Page, alert_path
 from keelwatch.report.render import render
 from keelwatch.report.span import DAY, Span
 from keelwatch.report.words import Name, name_of
-from keelwatch_udfs.alerting.diagnosis import SENSOR_STUCK
-from keelwatch_udfs.alerting.episodes import SENSOR
+from keelwatch_udfs.alerting.causes import SENSOR_STUCK
+from keelwatch_udfs.alerting.episodes import channel_of
 from keelwatch_udfs.engine.digests import digest
 
 _BUCKETS = 300
@@ -62,7 +62,7 @@ def _commands(alert: Record, lake: Location) -> dict[str, str]:
 def _render(engine: Engine, alert: Record, grid: Grid, slices: list[Slice], facts: Record) -> bytes:
     residuals, windows, scores = slices
     leading, marks = alert["channel"].removeprefix(_FORECAST), _marks(alert)
-    symptoms = [s.removeprefix(SENSOR).removeprefix(_FORECAST) for s in alert["symptoms"] or ()]
+    symptoms = [channel_of(s).removeprefix(_FORECAST) for s in alert["symptoms"] or ()]
     profile = engine.profile
     family = (own := profile.signal(leading)) and own.family
 

@@ -46,7 +46,7 @@ class Registry:
                 models.removed.append(file)
         else:
             models.added.append(self._models.write(REGISTRY.from_records([row])))
-        if not any(other["model_id"] == own for other in rows_on(self._patterns, day)):
+        if model.anomalies and all(row["model_id"] != own for row in rows_on(self._patterns, day)):
             found = [{"day": day, "model_id": own} | p.row() for p in model.anomalies.patterns]
             patterns.added.append(self._patterns.write(PATTERNS.from_records(found)))
         for name, change in ((REGISTRY.name, models), (PATTERNS.name, patterns)):

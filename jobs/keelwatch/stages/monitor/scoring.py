@@ -20,6 +20,7 @@ from keelwatch_udfs.alerting.episodes import Episode
 from keelwatch_udfs.alerting.wording import alert_row
 from keelwatch_udfs.engine import storage
 from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch_udfs.model.coverage import Coverage
 from keelwatch_udfs.model.engine_model import EngineModel
 from keelwatch_udfs.model.scoring import CONTEXT_SECONDS, EngineState, Scored, Scorer
 from keelwatch_udfs.preparation.windows import Windows
@@ -35,34 +36,38 @@ class DayScorer:
         """`eve` is the ledger's row for the scored day before the first."""
         self._job, self._registry, self._history, self._eve = job, registry, history, eve
         self._state: EngineState | None = None
-        self._scorers: dict[str, Scorer] = {}
+        self._scorers: dict[str | None, Scorer] = {}
         self._held: tuple[date, Windows] | None = None  # with their last day
         self._rewrites = {t.name: Rewrite(job.stored[t.name]) for t in (SCORES, RESIDUALS, STATE)}
         self._days: list[Record] = []
         self.alerts: list[Record] = []  # each as it stood at the end of each day
 
-    def score(self, plan: DayPlan) -> None:
+    def score(self, plan: DayPlan) -> Record:
         """Days come in time order. One that fails leaves no rows, and must be the last."""
         state = self._state = self._state or self._inherited()
-        record: Record = {"steady_hours": 0.0, "monitored_hours": 0.0, "unfamiliar_hours": 0.0}
+        record: Record = {"model_id": None}
         rows: dict[str, list[pa.Table]] = defaultdict(list)
-        ended: list[Episode] = []
+        ended, coverage, profile = list[Episode](), Coverage(), self._job.profile
         ends = [at for at, _ in plan.models[1:]] + [midnight(plan.day) + _DAY]
         for (since, model), until in zip(plan.models, ends, strict=True):
             if plan.overhauled_at and plan.overhauled_at <= since:
                 ended += state.overhaul(plan.overhauled_at.timestamp())
+            for part, at in plan.renewals.items():
+                ended += state.watch.renew(part, at.timestamp(), profile) if at <= since else []
             state.switch_to(scoring_id(model) if model else None)
-            if not model:
-                continue
-            record["model_id"] = scoring_id(model)
-            if scored := self._span(state, plan.day, model, since.timestamp(), until.timestamp()):
+            record["model_id"] = state.model_id or record["model_id"]
+            marks, span = state.learning_marks(), (since.timestamp(), until.timestamp())
+            if scored := self._span(state, plan.day, model, *span, coverage):
                 ended += scored.ended
-                for name, hours in scored.hours.items():
-                    record[name] += hours
                 for table, columns in ((SCORES, scored.scores), (RESIDUALS, scored.residuals)):
-                    own = with_day(to_arrow(columns), plan.day)
-                    own = own.append_column("model_id", pa.repeat(scoring_id(model), len(own)))
-                    rows[table.name].append(own)
+                    if columns:
+                        own = with_day(to_arrow(columns), plan.day)
+                        own = own.append_column("model_id", pa.repeat(state.model_id, len(own)))
+                        rows[table.name].append(own)
+            record["wants_training"] = (
+                record.get("wants_training") or state.learning_marks() > marks
+            )
+        record |= coverage.record(state.sensors(profile))
 
         spec, arrays = storage.dump(state)
         rows[STATE.name] = [with_day(pa.table({"spec": [spec], "arrays": [arrays]}), plan.day)]
@@ -81,6 +86,7 @@ class DayScorer:
         self._days.append(record)
         # Through the table's types, so that a training sees them as it would on another night.
         self.alerts += ALERT_DAYS.from_records(alerts).to_pylist() if alerts else []
+        return record
 
     def finish(self) -> dict[str, Change]:
         days, job = {record["day"] for record in self._days}, self._job
@@ -106,7 +112,13 @@ class DayScorer:
         )
 
     def _span(
-        self, state: EngineState, day: date, model: Record, since: float, until: float
+        self,
+        state: EngineState,
+        day: date,
+        model: Record | None,
+        since: float,
+        until: float,
+        coverage: Coverage,
     ) -> Scored | None:
         windows = self._windows(day)
         # A window that straddles a change of model belongs to the later one.
@@ -114,13 +126,11 @@ class DayScorer:
         context, first, last = np.searchsorted(windows.start, edges, side="right")
         if first == last:
             return None
-        if model["model_id"] not in self._scorers:
-            scorer = Scorer(
-                self._registry.load(EngineModel, model), self._job.profile, self._job.methods
-            )
-            self._scorers = {model["model_id"]: scorer}
-        scorer = self._scorers[model["model_id"]]
-        return scorer.score(state, windows[context:last], int(first - context))
+        if state.model_id not in self._scorers:
+            loaded = self._registry.load(EngineModel, model) if model else None
+            self._scorers = {state.model_id: Scorer(loaded, self._job.profile, self._job.methods)}
+        scorer = self._scorers[state.model_id]
+        return scorer.score(state, windows[context:last], int(first - context), coverage)
 
     def _windows(self, day: date) -> Windows:
         """Those of the day, its eve, and as many later days as are held at once."""

@@ -57,7 +57,7 @@ def borrowers_of(
 
 
 def _first_models(lake: Lake) -> dict[EngineKey, list[Record]]:
-    """Every training but the retrainings, which are all that grows with time."""
+    """The baselines and borrowed models, which do not grow with time."""
     names = [name for name in LINEAGE.schema.names if name != "metrics"]
-    rows = lake.dataset(LINEAGE).to_table(names, pc.field("kind") != "retrained")
+    rows = lake.dataset(LINEAGE).to_table(names, pc.field("kind").isin(["baseline", "borrowed"]))
     return by_engine(rows.sort_by([(name, "ascending") for name in LINEAGE.key]).to_pylist())

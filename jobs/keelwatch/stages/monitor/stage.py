@@ -6,7 +6,7 @@ from datetime import date
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, EngineKey
 from keelwatch.planning.bookmark import BEGINNING, earliest
-from keelwatch.planning.history import MODEL_EVENTS
+from keelwatch.planning.history import chooses_model
 from keelwatch.planning.schedule import NEVER
 from keelwatch.planning.scope import Scope
 from keelwatch.queries.bookmarks import Bookmarks
@@ -92,19 +92,21 @@ def _batches(jobs: list[MonitorJob], most_days: int) -> list[list[MonitorJob]]:
 
 
 def _settings(training: str, scoring: str, events: list[Record]) -> str:
-    return digest(training, scoring, [e["event_id"] for e in events if e["kind"] in MODEL_EVENTS])
+    return digest(
+        training, scoring, [e["event_id"] for e in events if chooses_model(e) or e["component"]]
+    )
 
 
 def _jobs(
     run: Run, bookmarks: Bookmarks, engines: dict[EngineKey, Sisters], scores: bool
 ) -> list[MonitorJob]:
-    config, events, scoring = run.config, events_by_engine(run.lake), run.digests.scoring()
-    pending: dict[EngineKey, tuple[date, str]] = {}
+    config, events = run.config, events_by_engine(run.lake)
+    pending: dict[EngineKey, tuple[date, str, str]] = {}
     for engine in engines:
-        training = run.digests.training(engine)
+        training, scoring = run.digests.training(engine), run.digests.scoring(engine)
         settings = _settings(training, scoring, events[engine])
         if since := bookmarks.score[engine].start(settings, run.scope):
-            pending[engine] = since, training
+            pending[engine] = since, training, scoring
     if not pending:
         return []
     ledgers, stored = ledgers_of(run.lake, events), {t.name: run.lake.engine_files(t) for t in READ}
@@ -123,7 +125,7 @@ def _jobs(
             scoring,
             engines[engine] if config.vessel(engine.vessel_id).borrow_from_sisters else None,
         )
-        for engine, (since, training) in pending.items()
+        for engine, (since, training, scoring) in pending.items()
     ]
 
 

@@ -94,7 +94,7 @@ class _Passage:
         result = self._result
         while (due := self._due) and (starts := due.valid_from.date()) <= day:
             # Alerted spans stay out of training, so the days before must be scored first.
-            is_early = due.earlier and result.left_from and result.left_from < starts
+            is_early = result.left_from and result.left_from < starts
             if is_early or result.lends_from or "train" in result.failures:
                 return
             if due.earlier and due.kind == "retrained" and _needs_successor(due.earlier):
@@ -104,7 +104,7 @@ class _Passage:
             from keelwatch.stages.monitor.training import train
 
             began = time.perf_counter()
-            alerts = self._alerts_before(starts) if due.earlier else []
+            alerts = self._alerts_before(starts)
             model = attempt(train, self._job, self._registry, self._history, due, alerts)
             result.training_seconds += time.perf_counter() - began
             if isinstance(model, Failed):
@@ -145,7 +145,8 @@ class _Passage:
         if not (result.days or is_asked) and is_done(plan, self._ledger.get(day), self._eve):
             self._eve = self._ledger[day]
             return
-        if not job.scores:
+        # A baseline is vetted by the alerts before it, so those days are scored in any case.
+        if not job.scores and any(model and model["kind"] != "early" for _, model in plan.models):
             self._leave(day)
             return
         from keelwatch.stages.monitor.scoring import DayScorer
@@ -154,13 +155,18 @@ class _Passage:
         old = {m["model_id"]: m for _, m in plan.models if m and _needs_successor(m)}
         failed = next(filter(None, map(self._succeed, old.values())), None)
         plan = (old and plan_day(self._history, day, job.scoring_hash)) or plan
-        if isinstance(failed := failed or attempt(self._scorer.score, plan), Failed):
-            result.failures["score"] = day, failed.reason
+        scored: Record | Failed = failed if failed else attempt(self._scorer.score, plan)
+        if isinstance(scored, Failed):
+            result.failures["score"] = day, scored.reason
             result.owed_from = day if is_asked else None
             self._leave(day)
         else:
             result.days += 1
             result.rescored_from = result.rescored_from or day
+            if scored["wants_training"]:
+                rows = [row for row in self._history.scored if row["day"] < day]
+                self._history = replace(self._history, scored=[*rows, scored])
+                self._set_lineage(self._history.lineage)
         self._changed(day)
 
     def _changed(self, day: date) -> None:

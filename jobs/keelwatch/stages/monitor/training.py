@@ -3,7 +3,7 @@
 import json
 import math
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import EngineKey, days_between
@@ -14,16 +14,18 @@ from keelwatch.planning.verdicts import verdicts
 from keelwatch.stages.monitor.job import MonitorJob
 from keelwatch.stages.monitor.registry import Registry, load_model
 from keelwatch.stages.monitor.silver import read_windows
+from keelwatch_udfs.alerting.causes import in_sentence
 from keelwatch_udfs.engine.digests import seed_for
 from keelwatch_udfs.engine.errors import TooLittleDataError
+from keelwatch_udfs.guarding.findings import GUARD, LOGGER
 from keelwatch_udfs.model.engine_model import FORMAT_VERSION, Bequest, EngineModel
+from keelwatch_udfs.model.healthy import Alerted, without_faults
 from keelwatch_udfs.model.training import accepting, challenge, complete_model
 from keelwatch_udfs.monitoring.monitor import fit_monitor, with_sisters
 from keelwatch_udfs.preparation.windows import Windows
 
 _MOST_WINDOWS = 150_000
-# A gradual fault is older than its estimated onset, so this much before it is left out too.
-_BEFORE_ONSET = timedelta(days=2)
+_REASONS = {"early": "with wide limits, until there is a baseline", "baseline": "a new baseline"}
 
 
 def train(
@@ -31,10 +33,12 @@ def train(
 ) -> Record:
     """Gives its row of models/lineage. Too little data is an outcome, not a failure."""
     names = ("kind", "valid_from", "trained_from", "baseline_to")
-    facts = {name: getattr(due, name) for name in names} | {"config_hash": job.training_hash}
+    facts = {name: getattr(due, name) for name in names} | {
+        "config_hash": history.training_hash(job.training_hash, due.valid_from)
+    }
     windows, healthy, dismissed = _evidence(job, history, due, alerts)
     try:
-        model, metrics, verdict = _fit(job, registry, due, windows, healthy, dismissed)
+        model, metrics, verdict = _fit(job, registry, history, due, windows, healthy, dismissed)
     except TooLittleDataError as error:
         verdict = {"is_accepted": False, "reason": str(error)}
     else:
@@ -67,15 +71,27 @@ def _evidence(
 ) -> tuple[Windows, Windows, list[Record]]:
     """The windows, the same without alerted spans, and the dismissed alerts."""
     standing = verdicts(history.events, alerts)
-    dismissed = [a for a in alerts if standing.get(a["alert_id"]) == "dismissed"]
-    windows = _training_windows(job, history, due)
-    alerted = windows.within([_span(a) for a in alerts if a not in dismissed])
-    return windows, windows.without(alerted), dismissed
+    dismissed = [
+        a for a in alerts if standing.get(a["alert_id"]) == "dismissed" and not _is_gross(a)
+    ]
+    windows = _training_windows(job, history, due).renewed(_renewals(history, due))
+    faults = [_alerted(alert) for alert in alerts if alert not in dismissed]
+    healthy = without_faults(windows, faults, due.baseline_to.timestamp(), due.is_for_sensors)
+    return windows, healthy, dismissed
 
 
-def _span(alert: Record) -> tuple[float, float]:
+def _is_gross(alert: Record) -> bool:
+    """No dismissal makes that normal."""
+    return any(symptom.startswith((GUARD, LOGGER)) for symptom in alert["symptoms"])
+
+
+def _renewals(history: History, due: Due) -> dict[str, float]:
+    return {part: at.timestamp() for part, at in history.renewals(due.valid_from).items()}
+
+
+def _alerted(alert: Record) -> Alerted:
     ended_at = alert["ended_at"].timestamp() if alert["ended_at"] else math.inf
-    return (alert["started_at"] - _BEFORE_ONSET).timestamp(), ended_at
+    return Alerted(alert["started_at"].timestamp(), ended_at, alert["symptoms"])
 
 
 def _periods(job: MonitorJob, due: Due) -> list[tuple[datetime, datetime]]:
@@ -105,6 +121,7 @@ def _training_windows(job: MonitorJob, history: History, due: Due) -> Windows:
 def _fit(
     job: MonitorJob,
     registry: Registry,
+    history: History,
     due: Due,
     windows: Windows,
     healthy: Windows,
@@ -112,11 +129,13 @@ def _fit(
 ) -> tuple[EngineModel, Record, Record]:
     """The model, its metrics, and whether and why it takes over."""
     persistence, baseline_end = job.methods.persistence_windows, due.baseline_to.timestamp()
-    metrics: Record = {}
+    metrics, renewed = Record(), _renewals(history, due)
     if due.earlier and due.kind == "retrained":
         earlier = registry.load(EngineModel, due.earlier)
         unseen_from = due.earlier["valid_from"].timestamp()
-        contest = challenge(earlier.monitor, healthy, baseline_end, unseen_from, persistence)
+        contest = challenge(
+            earlier.monitor, healthy, baseline_end, unseen_from, persistence, renewed
+        )
         normal = [
             (a["started_at"].timestamp(), a["symptoms"]) for a in dismissed if not a["ended_at"]
         ]
@@ -127,11 +146,19 @@ def _fit(
     else:
         registries = job.sisters.registries if job.sisters else {}
         lent = [load_model(Bequest, registries[EngineKey.of(m)], m).monitor for m in due.sisters]
-        monitor = with_sisters(fit_monitor(healthy, baseline_end, persistence), lent)
+        monitor = fit_monitor(healthy, baseline_end, persistence, due.kind == "early")
+        monitor = replace(with_sisters(monitor, lent), renewed=renewed)
         names = ", ".join(model["vessel_id"] for model in due.sisters)
-        reason = f"with limits from {names}" if lent else "a new baseline"
+        reason = f"with limits from {names}" if lent else _REASONS.get(due.kind, "")
+        reason += "".join(
+            f"; {in_sentence(label)} moved on {datetime.fromtimestamp(at, UTC):%-d %B}, "
+            "and that is left out"
+            for label, at in monitor.left_out.items()
+        )
         verdict = {"is_accepted": True, "reason": reason}
 
+    if due.kind == "early":
+        return EngineModel(monitor), EngineModel(monitor).metrics(), verdict
     seed = seed_for(*job.engine)
     labelled = registry.load(Bequest, due.earlier).anomalies if due.earlier else None
     model = complete_model(monitor, healthy, job.methods, seed, labelled)

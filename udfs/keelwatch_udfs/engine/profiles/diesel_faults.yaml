@@ -51,9 +51,10 @@ faults:
     prevalence: 1.5
   scavenge_fire:
     title: Scavenge fire
-    check: Slow down, cut this unit's fuel and raise its cylinder oil. Keep the scavenge doors shut
+    check: Slow down now, cut this unit's fuel and raise its cylinder oil. Keep the scavenge doors shut
     part: {under_piston_temp_c: 60, exhaust_temp_c: 40}
     needs: under_piston_temp_c
+    severity: critical
 
   bearing_overheating:
     title: Overheating bearing
@@ -61,11 +62,12 @@ faults:
     part: &bearings {main_bearing_temp_c: 20, crankpin_bearing_temp_c: 20, crosshead_bearing_temp_c: 20, thrust_bearing_temp_c: 20}
     prevalence: 2
   bearing_oil_mist:
-    title: Overheating bearing with oil mist, which threatens a crankcase explosion
-    check: Slow down or stop, and keep the crankcase doors shut until the engine has cooled
+    title: Oil mist from an overheating bearing, which threatens a crankcase explosion
+    check: Slow down or stop now, and keep the crankcase doors shut until the engine has cooled
     part: *bearings
     shifts: {oil_mist_mgl: 0.8}
     needs: oil_mist_mgl
+    severity: critical
 
   air_cooler_fouling:
     title: Fouled air cooler
@@ -117,6 +119,20 @@ faults:
     check: Read the pressure drop over the lube oil filter; change over and clean it
     shifts: {lube_oil_inlet_press_bar: -0.4}
     prevalence: 2
+  oil_pressure_loss:
+    title: Loss of lube oil pressure
+    check: Read the local gauge now. If it agrees, start the standby pump, and slow down or stop
+    shifts: {lube_oil_inlet_press_bar: -50%}
+    prevalence: 0.3
+    severity: critical
+  lube_oil_cooling_weak:
+    title: Lube oil cooling too weak
+    check: Check the lube oil cooler and its thermostatic valve
+    shifts: {lube_oil_inlet_temp_c: 8, lube_oil_outlet_temp_c: 8, piston_oil_temp_c: 7, turbo_oil_outlet_temp_c: 6, main_bearing_temp_c: 7, crankpin_bearing_temp_c: 7, crosshead_bearing_temp_c: 7, thrust_bearing_temp_c: 7}
+  cooling_water_loss:
+    title: Loss of jacket water pressure
+    check: Check the jacket water pump and the expansion tank's level, and look for leaks
+    shifts: {jacket_press_bar: -50%}
   pump_cavitation:
     title: Pump cavitation or pulsation
     check: Check the pump's suction strainer and tank level, and vent the line

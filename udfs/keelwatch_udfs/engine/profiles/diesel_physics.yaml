@@ -88,12 +88,12 @@ channels:
   longitude_deg: {paper_drops: navigation}
 
   jacket_inlet_temp_c:
-    least_deviation: 1.4
+    least_deviation: 2
     less_likely: [1.6, 1]
     least_spread_ratio: 2
     witnesses: [{sea_water_temp_c: [0, 0.03], climate_c: [0, 0.03]}]
   jacket_outlet_temp_c:
-    least_deviation: 1.4
+    least_deviation: 2
     least_spread_ratio: 2
     hotter_than: jacket_inlet_temp_c
     witnesses: [{cooling_water_temp_c: [1, 0.1], jacket_inlet_temp_c: [1, 0.1]}]
@@ -112,9 +112,9 @@ channels:
     witnesses: [{lube_oil_inlet_temp_c: [-0.01, 0.015]}]
 
   exhaust_temp_c:
-    least_deviation: 6
-    less_likely: [1.8, 1]
-    least_mean_deviation: 8
+    least_deviation: 9
+    less_likely: [1.4, 1]
+    least_mean_deviation: 10
     mean_less_likely: [3, 1]
     budget_share: 12
     made_up: 0.2
@@ -145,7 +145,7 @@ channels:
     hotter_than: jacket_inlet_temp_c
     witnesses: [{jacket_inlet_temp_c: [1, 0.1]}, {gas_oil_share: [0, 0.36]}]
   pmax_bar: &cylinder_pressure
-    least_deviation: 2
+    least_deviation: 3
     less_likely: [1, 2.5]
     least_mean_deviation: 5
     witnesses:

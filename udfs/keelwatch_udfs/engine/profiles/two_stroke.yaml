@@ -1,5 +1,8 @@
 # A slow two-stroke, with one to three turbochargers and air coolers.
-extends: [diesel_sensors, diesel_physics, diesel_faults]
+extends: [diesel_sensors, diesel_physics, diesel_faults, diesel_guards]
+
+channels:
+  lube_oil_inlet_press_bar: {guard: {below: 1.7}}
 
 survey:
   speed_over_kn: 6

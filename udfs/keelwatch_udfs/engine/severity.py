@@ -2,5 +2,5 @@
 
 from typing import Literal, get_args
 
-Severity = Literal["low", "medium", "high"]
+Severity = Literal["low", "medium", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)

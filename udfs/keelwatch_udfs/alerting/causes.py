@@ -1,0 +1,55 @@
+"""What may lie behind an alert, and the ways in which a sensor itself can fail."""
+
+from dataclasses import dataclass
+
+from keelwatch_udfs.engine.channels import Channel
+
+SENSOR_DRIFT, SENSOR_STUCK = "sensor_drift", "sensor_stuck"
+_SENSOR_PREVALENCE = 0.4
+
+
+@dataclass(frozen=True)
+class Cause:
+    key: str
+    title: str
+    check: str
+    prevalence: float = 1.0
+    sensor: str | None = None
+    component: str | None = None
+    cylinder: int | None = None
+
+
+def in_sentence(label: str) -> str:
+    """Without its first capital, unless that is part of a name such as TC2."""
+    return label if label[1:2].isupper() else label[:1].lower() + label[1:]
+
+
+def stuck_sensor(label: str) -> Cause:
+    check = "Compare with the local gauge, and check the sensor, its wiring and the logger"
+    return Cause(SENSOR_STUCK, f"Stuck sensor ({in_sentence(label)})", check)
+
+
+def changed_unit(label: str, unit: str) -> Cause:
+    check = (
+        "Read the local gauge at once. If it is normal, the logger has changed its unit: "
+        f"set it back, or export the tag with `[{unit}]` after its name"
+    )
+    return Cause("unit_changed", f"Changed unit ({in_sentence(label)})", check)
+
+
+def faulty_sensor(channel: Channel) -> Cause:
+    c, label = channel, in_sentence(channel.label)
+    title, check = f"Faulty sensor ({label})", f"Compare the {label} sensor with a local gauge"
+    return Cause(SENSOR_DRIFT, title, check, _SENSOR_PREVALENCE, c.name, c.component, c.cylinder)
+
+
+def lost_sensor(label: str) -> Cause:
+    check = "Check the sensor, its wiring, and its tag and unit in the logger"
+    return Cause("sensor_lost", f"Lost sensor ({in_sentence(label)})", check)
+
+
+FROZEN_LOGGER = Cause(
+    "logger_frozen",
+    "Frozen logger",
+    "Restart the data logger, and check its link to the alarm system",
+)

@@ -1,0 +1,164 @@
+"""Applying a monitor: windows in, the evidence for the alert decision out."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from keelwatch_udfs.alerting.diagnosis import Diagnoser
+from keelwatch_udfs.alerting.evidence import Evidence
+from keelwatch_udfs.alerting.options import Alerting
+from keelwatch_udfs.engine.physics import implausible
+from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.engine.wrong_units import unit_by_model
+from keelwatch_udfs.forecasting.ewma import lasting
+from keelwatch_udfs.monitoring.calibration import Noise, chart_floors, control_limits
+from keelwatch_udfs.monitoring.charts import Charted, ChartState, judge, smooth
+from keelwatch_udfs.monitoring.expectation import Deviations
+from keelwatch_udfs.monitoring.frozen import Stillness
+from keelwatch_udfs.monitoring.hidden_causes import adjust_limits
+from keelwatch_udfs.monitoring.monitor import Monitor
+from keelwatch_udfs.monitoring.signals import Signal
+from keelwatch_udfs.preparation.windows import Windows
+
+UNFAMILIAR_NOVELTY = 0.7
+_STRADDLED = 4  # a sample's own first window, one at each end that it shares, and one of the next
+
+
+@dataclass
+class ChartingState:
+    charts: ChartState | None = None
+    stillness: Stillness = field(default_factory=Stillness)
+
+
+@dataclass(frozen=True)
+class Opinions:
+    """Signals of other methods, which the decision can chart beside the monitor's own."""
+
+    signals: tuple[Signal, ...]
+    noise: Noise
+
+
+class Charting:
+    def __init__(
+        self,
+        monitor: Monitor,
+        profile: Profile,
+        settings: Alerting,
+        persistence: int,
+        opinions: Opinions | None = None,
+    ) -> None:
+        self._monitor, self._persistence, self._settings = monitor, persistence, settings
+        # One sample alone raises nothing, however many windows it lasts.
+        self._lasting = max(persistence, 2, monitor.repeats + _STRADDLED if monitor.repeats else 0)
+        self.signals = monitor.signals + (opinions.signals if opinions else ())
+        self._enabled = np.array([s.detector in settings.detectors for s in self.signals])
+        channels = profile.known([*{*monitor.frozen.channels, *monitor.quantities.sensors}])
+        self._channels = {channel.name: channel for channel in channels}
+        self._sensors = tuple(
+            Signal.of(self._channels[n], "frozen") for n in monitor.frozen.channels
+        )
+        sensors = [self._channels[name] for name in monitor.quantities.sensors]
+        self.diagnoser = Diagnoser(monitor, profile.declared.faults | settings.faults, sensors)
+
+        self._floors = np.array([signal.floors for signal in self.signals])
+        self._chart_floors = chart_floors(self.signals)
+        noises = [noise.beside(opinions.noise) if opinions else noise for noise in monitor.noises]
+        budget = settings.false_alerts_per_month
+        self._limits = np.stack(
+            [control_limits(n, self.signals, self._enabled, budget) for n in noises]
+        )
+
+    def evidence(
+        self,
+        state: ChartingState,
+        windows: Windows,
+        first: int = 0,
+        opinions: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> Evidence:
+        """Judges the windows from `first` on; earlier ones are context. Advances `state`.
+
+        `opinions` are the actual values and residuals of the other methods' signals.
+        """
+        monitor, today = self._monitor, windows[first:]
+        still, still_since = state.stillness.advance(today, monitor.frozen.channels)
+        trusted = monitor.frozen.trusted(windows, np.pad(still, ((first, 0), (0, 0))))
+        found, inputs = monitor.deviations(trusted)
+        units = self._other_units(trusted, found)
+        if (switched := units != "").any():
+            found, inputs = monitor.deviations(trusted.blanked(monitor.frozen.channels, switched))
+            units[~lasting(switched, self._lasting)] = ""
+        actual, residual, doubt = found.actual[first:], found.residual[first:], found.doubt[first:]
+        extra = ((0, 0), (0, len(self.signals) - len(monitor.signals)))
+        steady = monitor.steady(trusted)[first:]
+        if opinions:
+            actual = np.hstack([actual, opinions[0]])
+            residual = np.hstack([residual, np.where(steady[:, None], opinions[1], np.nan)])
+            doubt = np.pad(doubt, (*extra, (0, 0)))
+
+        state.charts = state.charts or ChartState.fresh(*doubt.shape[1:])
+        charted = self._chart(state.charts, today, residual, doubt, inputs[first:])
+        excused = np.pad(found.blameless[first:], extra)
+        charted.flag[excused] = 0
+        on_curve = dict(zip(monitor.quantities.names, found.on_curve[first:].T, strict=True))
+        unknown = np.full(len(today), np.nan)
+        reading = today.means(monitor.frozen.channels)
+        return Evidence(
+            end=today.start + today.seconds,
+            seconds=today.seconds,
+            signals=self.signals,
+            charted=charted,
+            is_enabled=self._enabled,
+            may_raise=self._enabled & ~excused,
+            actual=actual,
+            scale=np.pad(found.scale[first:], extra, constant_values=1.0),
+            residual=residual,
+            sensors=self._sensors,
+            frozen=(still >= monitor.frozen.frozen_after)
+            & np.isfinite(reading)
+            & ("frozen" in self._settings.detectors),
+            moving=still == 0,
+            still_since=still_since,
+            other_unit=units[first:],
+            reading=reading,
+            on_curve=np.array([on_curve.get(s.name, unknown) for s in self._sensors]).T,
+            implausible=implausible(
+                today.channels, dict(zip(today.names, today.mean.T, strict=True))
+            ),
+            steady=steady,
+            unfamiliar=found.novelty[first:] > UNFAMILIAR_NOVELTY,
+        )
+
+    def _chart(
+        self,
+        state: ChartState,
+        today: Windows,
+        residual: np.ndarray,
+        doubt: np.ndarray,
+        inputs: np.ndarray,
+    ) -> Charted:
+        smoothed = smooth(state, today.start, residual, doubt, self._persistence * today.seconds)
+        calibrated, floors = self._limits[inputs], np.tile(self._floors, (len(today), 1, 1))
+        limit = smoothed.widened(np.maximum(calibrated, self._chart_floors))
+        adjust_limits(self.signals, smoothed, calibrated, limit, floors)
+        return judge(
+            state, today.start, residual, smoothed, limit, floors, self._persistence, self._lasting
+        )
+
+    def _other_units(self, windows: Windows, found: Deviations) -> np.ndarray:
+        """Windows by sensors: the unit in which a wild reading would be as expected."""
+        names, sensors = self._monitor.frozen.channels, self._monitor.quantities.sensors
+        units, readings = (
+            np.full((len(windows), len(names)), "", dtype=object),
+            windows.means(names),
+        )
+        steady = np.isfinite(found.residual).any(axis=1)
+        for i, name in enumerate(names):
+            if name in sensors and self._channels[name].least_deviation:
+                # At an unseen load, the curve of boost can itself be off by a factor.
+                is_sure = (found.novelty < UNFAMILIAR_NOVELTY) | (
+                    not self._channels[name].bends_upward
+                )
+                on_curve = found.on_curve[:, sensors.index(name)]
+                expected = np.where(steady & is_sure, on_curve, np.nan)
+                units[:, i] = unit_by_model(self._channels[name], readings[:, i], expected)
+        return units

@@ -1,0 +1,31 @@
+"""All the guards, with what they hand from one day to the next."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from keelwatch_udfs.guarding.findings import Findings
+from keelwatch_udfs.guarding.gross import Gross, GrossState
+from keelwatch_udfs.guarding.silence import Presence, SilenceState
+from keelwatch_udfs.preparation.windows import Windows
+
+
+@dataclass
+class Guards:
+    gross: GrossState = field(default_factory=GrossState)
+    silence: SilenceState = field(default_factory=SilenceState)
+
+    def step(self, windows: Windows, first: int) -> tuple[Findings, np.ndarray]:
+        """For the windows from `first` on: the findings, and where the logger was frozen."""
+        findings = Findings()
+        frozen = self.silence.frozen_logger(windows, first, findings)
+        live = windows[first:].without(frozen)
+        self.silence.lost_sensors(live, findings)
+        Gross(self.gross, live).add_to(findings)
+        return findings, frozen
+
+    def renew(self, channels: list[str]) -> None:
+        """Their hours count anew. Their recent levels stay, to show work that has gone wrong."""
+        for name in channels:
+            self.silence.sensors[name] = Presence(is_late=True)
+            self.gross.gaps.pop(name, None)

@@ -1,0 +1,55 @@
+"""What is left to learn from, once the alerts have been taken out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keelwatch_udfs.alerting.episodes import SENSOR, channel_of
+from keelwatch_udfs.engine.channels import mean_of
+from keelwatch_udfs.guarding.findings import LOGGER, LOST
+from keelwatch_udfs.preparation.windows import Windows
+
+# A gradual fault is older than its estimated onset, so this much before it is left out too.
+_BEFORE_ONSET_SECONDS = 2 * 86_400
+
+
+class Alerted(NamedTuple):
+    started_at: float
+    ended_at: float
+    symptoms: list[str]
+
+
+def without_faults(
+    windows: Windows, alerts: list[Alerted], baseline_end: float, must_learn: bool = False
+) -> Windows:
+    """An engine's fault takes its whole windows, and a sensor's only that sensor's values.
+
+    A fault that would take most of the baseline, or of what `must_learn`, also takes only the
+    values of its own part, so that the rest of the engine can be learnt.
+    """
+    in_baseline, faulty = windows.start < baseline_end, np.zeros(len(windows), dtype=bool)
+    cells = np.zeros(windows.mean.shape, dtype=bool)
+    for alert in alerts:
+        is_of_sensors = all(s.startswith((SENSOR, LOST, LOGGER)) for s in alert.symptoms)
+        lead = 0 if is_of_sensors else _BEFORE_ONSET_SECONDS
+        rows = windows.within([(alert.started_at - lead, alert.ended_at)])
+        cells |= rows[:, None] & _affected(windows, alert.symptoms, not is_of_sensors)
+        faulty |= rows & (LOGGER in alert.symptoms or not is_of_sensors)
+    if faulty[in_baseline & windows.steady].sum() > (in_baseline & windows.steady).sum() / 2:
+        faulty &= ~in_baseline | windows.is_still
+    if must_learn:
+        faulty &= in_baseline | windows.is_still
+    return windows.blanked(tuple(windows.names), cells).without(faulty)
+
+
+def _affected(windows: Windows, symptoms: list[str], whole_part: bool) -> np.ndarray:
+    """By channel."""
+    named = [windows.profile.signal(channel_of(name), windows.names) for name in symptoms]
+    names = {channel.name for channel in named if channel}
+    parts = {channel.component for channel in named if channel and channel.part and whole_part}
+    return np.array(
+        [
+            c.name in names or mean_of(c.kind) in names or c.component in parts
+            for c in windows.channels
+        ]
+    )

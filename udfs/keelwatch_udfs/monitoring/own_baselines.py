@@ -1,0 +1,66 @@
+"""Sensors with their own baseline: they came late, were renewed, or had an early fault."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from keelwatch_udfs.engine.channels import mean_of
+from keelwatch_udfs.monitoring.load_curves import LoadCurves
+from keelwatch_udfs.monitoring.quantities import Quantities
+from keelwatch_udfs.monitoring.signals import Signal
+
+_WHOLE_SHARE = 0.8
+_LEAST_SHARE = 0.05
+_LOG_LOAD_MARGIN = 0.15
+
+
+def anchor_rows(values: np.ndarray, in_baseline: np.ndarray) -> np.ndarray:
+    """Rows by quantities: its part of the baseline or, with next to none, its first rows."""
+    known, size = np.isfinite(values), in_baseline.sum()
+    own = known & in_baseline[:, None]
+    return np.where(
+        own.sum(axis=0) > _LEAST_SHARE * size, own, known & (known.cumsum(axis=0) <= size)
+    )
+
+
+def are_partial(anchors: np.ndarray, in_baseline: np.ndarray) -> np.ndarray:
+    return np.asarray(anchors.any(axis=0) & (anchors[in_baseline].mean(axis=0) < _WHOLE_SHARE))
+
+
+def known_loads(values: np.ndarray, log_load: np.ndarray, partial: np.ndarray) -> np.ndarray:
+    """The lowest and highest log load at which each quantity can be judged.
+
+    Novelty tells of the loads that the engine has seen, not of those that one sensor has.
+    """
+    loads = np.tile([[-np.inf], [np.inf]], len(partial))
+    for i in np.flatnonzero(partial & (np.isfinite(values).mean(axis=0) < _WHOLE_SHARE)):
+        seen = np.quantile(log_load[np.isfinite(values[:, i])], [0.02, 0.98])
+        loads[:, i] = seen + np.array([-_LOG_LOAD_MARGIN, _LOG_LOAD_MARGIN])
+    return loads
+
+
+def centred(
+    curves: LoadCurves,
+    signals: tuple[Signal, ...],
+    quantities: Quantities,
+    residual: np.ndarray,
+    anchors: np.ndarray,
+    partial: np.ndarray,
+) -> LoadCurves:
+    """A sensor that was learnt in the tropics must still agree with siblings that were not.
+
+    `residual` is rows by signals, in real units.
+    """
+    places, offset = {signal.name: s for s, signal in enumerate(signals)}, curves.offset.copy()
+    is_partial = dict(zip(quantities.names, partial, strict=True))
+    for i in np.flatnonzero(partial):
+        if (s := places.get(quantities.names[i])) is None:
+            continue
+        family = signals[s].family or ""
+        if signals[s].detector == "siblings" and all(
+            map(is_partial.get, quantities.families[family])
+        ):
+            s = places[mean_of(family)]
+        own = residual[anchors[:, i] & np.isfinite(residual[:, s]), s]
+        offset[i] += own.mean() if len(own) else 0.0
+    return replace(curves, offset=offset)

@@ -1,0 +1,69 @@
+"""What the guards need of the samples: extremes that lasted, while the engine ran."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from keelwatch_udfs.engine.channels import HELD, Channel, statistic_column
+from keelwatch_udfs.preparation.states import Activity
+from keelwatch_udfs.preparation.statistics import held_extremes
+
+# In a window with a start or a stop, oil pressure needs this long, and this share of the speed.
+_BUILD_UP, _NEAR_SPEED = 30_000_000, 0.8
+
+
+def held_columns(
+    times: np.ndarray,
+    readings: Mapping[str, np.ndarray],
+    channels: list[Channel],
+    activity: Activity,
+    grid: tuple[int, int, int],
+) -> dict[str, np.ndarray]:
+    """For each guarded channel, and the speed at which it was seen. Ranges play little part."""
+    profile, guarded = activity.profile, [c for c in channels if c.guard and c.name in readings]
+    if not guarded:
+        return {}
+    running, columns = _running(times, readings, activity, grid), dict[str, np.ndarray]()
+    for channel in guarded + [c for c in channels if c.name == profile.operation.speed]:
+        at, values, counts = times, readings.get(channel.name, np.nan * times), running
+        if (absent := np.isnan(values)).any():
+            at, values, counts = at[~absent], values[~absent], counts[~absent]
+        if len(at) == 0:
+            continue
+        lowest, highest = values.min(), values.max()
+        # Under its range a temperature is a lost signal, while a pressure may have collapsed.
+        if lowest < channel.range[0] and not (channel.guard and channel.guard.collapse):
+            counts = counts & (values >= channel.range[0])
+        for sentinel in (*profile.declared.sentinels, np.inf, -np.inf):
+            if lowest <= sentinel <= highest:
+                counts = counts & (values != sentinel)
+        # One array type for every call, so that numba compiles the kernel once.
+        at, values = at.view(), values.view()
+        at.flags.writeable = values.flags.writeable = False
+        names = (statistic_column(channel.name, statistic) for statistic in HELD)
+        columns.update(zip(names, held_extremes(at, values, counts, *grid), strict=True))
+    return columns
+
+
+def _running(
+    times: np.ndarray,
+    readings: Mapping[str, np.ndarray],
+    activity: Activity,
+    grid: tuple[int, int, int],
+) -> np.ndarray:
+    """For each sample, whether the engine was running, and not starting up or running down."""
+    operation, (start, width, count) = activity.profile.operation, grid
+    ran = activity.running("min")
+    through = np.nan_to_num(ran, nan=activity.profile.declared.takes_any_tag) == 1
+    if through.all():
+        return np.ones(len(times), dtype=bool)
+    window = np.clip((times - start) // width, 0, count - 1)
+    running, name = through[window], operation.speed or ""
+    if name in readings:
+        logged = np.where(np.isnan(readings[name]), 0, np.arange(len(times)))
+        speed = readings[name][np.maximum.accumulate(logged)]
+        top = activity.of(name, "max")[window]
+        turning = (speed > operation.at_rest_below.get(name, 0)) & (speed <= top)
+        stopped_at = np.maximum.accumulate(np.where(turning, -np.inf, times))
+        running |= turning & (speed >= _NEAR_SPEED * top) & (times - stopped_at > _BUILD_UP)
+    return np.asarray(running)
