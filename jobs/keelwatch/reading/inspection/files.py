@@ -1,7 +1,6 @@
 """What ingest would make of some files: each file's fate, and each tag's values and channel."""
 
-import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -14,41 +13,21 @@ from keelwatch.config.location import Location
 from keelwatch.lake.declaration import Record
 from keelwatch.reading.channel_lists import may_be_channel_list
 from keelwatch.reading.file import FileReader
+from keelwatch.reading.inspection.sample import SeenTag
 from keelwatch.reading.limits import check_file_size
 from keelwatch.reading.packing import is_ignored
 from keelwatch.reading.series import Series
-from keelwatch.reading.tags import TagMap, tag_of_file
+from keelwatch.reading.tags import Destination, TagMap, tag_of_file
 from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 from keelwatch_udfs.engine.wrong_units import unit_by_range
 from keelwatch_udfs.preparation.quality import is_valid
 
-_ALIKE_READ = 3
-_SAMPLED_PER_BLOCK = 200
 
+class _NoTags(TagMap):
+    """For a draft: tags that clash under the present config must not stop the reading."""
 
-@dataclass
-class SeenTag:
-    count: int = 0
-    words: int = 0
-    total: float = 0.0
-    lowest: float = math.inf
-    highest: float = -math.inf
-    sample: list[float] = field(default_factory=list)
-    gaps: list[float] = field(default_factory=list)  # in seconds, between some of its values
-
-    def add(self, stamps: np.ndarray, series: Series) -> None:
-        self.words += len(series.words) - series.words.null_count if series.words else 0
-        values = series.numbers.drop_null().to_numpy()
-        if len(values):
-            self.count, self.total = self.count + len(values), self.total + values.sum()
-            self.lowest, self.highest = (
-                min(self.lowest, values.min()),
-                max(self.highest, values.max()),
-            )
-            step = max(1, len(values) // _SAMPLED_PER_BLOCK)
-            self.sample += values[::step].tolist()
-            gaps = np.diff(np.unique(stamps[np.asarray(series.numbers.is_valid())])) / 1e6
-            self.gaps += np.sort(gaps)[::-step].tolist()
+    def destination(self, tag: str, unit: str | None) -> Destination:
+        return Destination(None, None)
 
 
 @dataclass
@@ -61,6 +40,7 @@ class Inspection:
     )
     # Settings that the files need, with the choices. The first was assumed, to see further.
     needs: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    settled: dict[str, str] = field(default_factory=dict)  # those that the files showed
     unread: int = 0
 
     def tags(self) -> list[Record]:
@@ -85,7 +65,7 @@ class Inspection:
                 self.vessel_id, to.engine_id or mapping.vessel.first_engine
             )
             (channel,) = profile.known([to.channel])
-            values = np.array(seen.sample) * scale + offset
+            values = seen.sample * scale + offset
             wrong = ~is_valid(values, channel, profile)
             if wrong.any():
                 problems.append(f"about {max(wrong.mean(), 0.01):.0%} out of range")
@@ -99,8 +79,17 @@ class Inspection:
         return row | {"problem": "; ".join(problems) or None}
 
 
-def inspect(path: Location, config: Config, vessel_id: str | None, every_file: bool) -> Inspection:
-    """`path` is a file or a ship's folder. Of files named alike, only a few are read."""
+def inspect(
+    path: Location,
+    config: Config,
+    vessel_id: str | None,
+    every_file: bool,
+    trial: dict[str, str] | None = None,
+) -> Inspection:
+    """`path` is a file or a ship's folder. Of files named alike, only a few are read.
+
+    With `trial`, the files are read for a draft: with these settings, and without mapping tags.
+    """
     if not path.exists():
         raise KeelwatchError(f"There is nothing at {path}. Give a file, or a ship's folder.")
     is_file, parts = path.info().is_file, path.path.split("/")
@@ -118,31 +107,40 @@ def inspect(path: Location, config: Config, vessel_id: str | None, every_file: b
     if not names:
         raise KeelwatchError(f"{path} holds no files. Give a file, or a ship's folder.")
     lists = {name: root / name for name in landed if may_be_channel_list(name)}
-    result, alike = Inspection(config, vessel_id or parts[depth - 1]), Counter[str]()
-    for name in names:
-        alike[tag_of_file(name)] += 1
-        if every_file or alike[tag_of_file(name)] <= _ALIKE_READ:
-            result.files.append(_read(result, root / name, name, lists))
-        else:
-            result.unread += 1
+    result = Inspection(config, vessel_id or parts[depth - 1], settled=trial or {})
+    chosen = names if every_file else _first_middle_and_last(names)
+    result.unread = len(names) - len(chosen)
+    mapping = TagMap if trial is None else _NoTags
+    result.files = [_read(result, root / name, name, lists, mapping) for name in chosen]
     return result
 
 
-def _read(result: Inspection, path: Location, name: str, lists: dict[str, Location]) -> Record:
+def _first_middle_and_last(names: list[str]) -> list[str]:
+    """Of each kind. Days far apart are likelier to show every engine running."""
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        kinds[tag_of_file(name)].append(name)
+    return sorted({alike[i] for alike in kinds.values() for i in (0, len(alike) // 2, -1)})
+
+
+def _read(
+    result: Inspection, path: Location, name: str, lists: dict[str, Location], mapping: type[TagMap]
+) -> Record:
     vessel, problems = result.config.vessel(result.vessel_id), []
     ends: list[datetime] = []
 
     def observe(times: pa.Array, series: list[Series]) -> None:
         ends.extend(pc.min_max(times).as_py().values())
+        stamps = times.cast(pa.int64()).to_numpy()
         for one in series:
-            result.seen[one.tag, one.unit].add(times.cast(pa.int64()).to_numpy(), one)
+            result.seen[one.tag, one.unit].add(name, stamps, one)
 
-    assumed: dict[str, str] = {}
+    assumed = dict(result.settled)
     while True:
         config = result.config.model_copy(
             update={"vessels": {result.vessel_id: vessel.model_copy(update=assumed)}}
         )
-        reader = FileReader(path, name, TagMap(config, result.vessel_id), lists, observe)
+        reader = FileReader(path, name, mapping(config, result.vessel_id), lists, observe)
         try:
             check_file_size(path.info().size)
             for _ in reader:

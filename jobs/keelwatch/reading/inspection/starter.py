@@ -1,49 +1,66 @@
-"""A first config for a ship. Each guess stands as a comment, for a person to check."""
+"""A draft as YAML, with what a person should check in comments."""
 
 import json
 import re
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
 
-import numpy as np
+import yaml
 
-from keelwatch.reading.inspection.files import Inspection
+from keelwatch.reading.inspection.draft import Draft
 
-
-def _quoted(text: str) -> str:
-    """JSON's strings are YAML's too, once characters that YAML takes for line ends are escaped."""
-    quoted = json.dumps(text, ensure_ascii=False)
-    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", quoted)
+_YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
-def starter_config(found: Inspection) -> str:
-    vessel, tags = found.config.vessel(found.vessel_id), found.tags()
-    lines = [
-        "# Lines that start with # are guesses or questions. Check each, then remove its #.",
-        "vessels:",
-        f"  {_quoted(found.vessel_id)}:",
-        f"    profile: {_quoted(vessel.profile)}  # two_stroke, constant_speed or generic",
-        f"    time_zone: {vessel.time_zone}  # of times that do not state their own",
-    ]
-    for setting, choices in found.needs.items():
-        lines.append(
-            f"    # {setting}: {_quoted(choices[0])}  # needed; or {', '.join(choices[1:])}"
-        )
-    if hold := _hold_minutes(found):
-        lines.append(f"    # hold: {hold}min  # if values are logged only when they change")
-    open_tags = {row["tag"]: None for row in tags if row["values"] and not row["channel"]}
-    if open_tags:
-        lines += [
-            "    # For several engines, put each one's tags under engines: <id>: tags:",
-            "    tags:",
-        ]
-    for tag, guess in open_tags.items():
-        lines.append(f"      # {_quoted(tag)}: {guess or 'CHANNEL'}")
+def starter_config(draft: Draft) -> str:
+    lines = ["# Drafted by keelwatch inspect. It runs as written; comments say what to check."]
+    others = {key: value for key, value in draft.written.items() if key != "vessels"}
+    lines += _block(others, 0, {})
+    lines.append("vessels:")
+    lines += _block(
+        {k: v for k, v in draft.written["vessels"].items() if k != draft.vessel_id}, 1, {}
+    )
+    lines.append(f"  {_scalar(draft.vessel_id)}:")
+    if "time_zone" not in draft.vessel | draft.written.get("defaults", {}):
+        lines.append("    time_zone: UTC  # of times that do not state their own")
+    for setting, (first, *rest) in draft.questions.items():
+        lines.append(f"    # {setting}: {_scalar(first)}  # needed; or {' or '.join(rest)}")
+    ship_first = dict(sorted(draft.vessel.items(), key=lambda item: item[0] == "engines"))
+    lines += _block(ship_first, 2, draft.remarks)
+    if draft.left_out:
+        lines.append("    # Kept, but not monitored. To map one, move it to its engine's tags.")
+    lines += [f"    # {_scalar(tag)}: CHANNEL  # {draft.remarks[tag]}" for tag in draft.left_out]
     return "\n".join(lines) + "\n"
 
 
-def _hold_minutes(found: Inspection) -> int | None:
-    """Uneven gaps suggest logging on change, and the longest is then the heartbeat."""
-    spans = [
-        np.quantile(seen.gaps, [0.25, 0.95]) for seen in found.seen.values() if len(seen.gaps) > 10
-    ]
-    uneven = [long for short, long in spans if long > 3 * short]
-    return int(np.ceil(2 * max(uneven) / 60)) if 3 * len(uneven) > len(spans) else None
+def _block(
+    entries: dict[str, Any], depth: int, remarks: dict[str, str], within: str = ""
+) -> Iterator[str]:
+    """Each tag and each channel stands on one line."""
+    for key, value in entries.items():
+        start = f"{'  ' * depth}{_scalar(key)}:"
+        if isinstance(value, dict) and value and within not in ("tags", "channels"):
+            yield start
+            yield from _block(value, depth + 1, remarks, key)
+        else:
+            remark = remarks.get(key) if within == "tags" else None
+            yield f"{start} {_inline(value)}" + (f"  # {remark}" if remark else "")
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_scalar(k)}: {_inline(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_inline, value))}]"
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds():f}".rstrip("0").rstrip(".") + "s"
+    return _scalar(value) if isinstance(value, str) else yaml.safe_dump(value).splitlines()[0]
+
+
+def _scalar(text: str) -> str:
+    """JSON's strings are YAML's too, once characters that YAML refuses or breaks at are escaped."""
+    if re.fullmatch(r"[A-Za-z]\w*|\d+min", text, re.ASCII) and text.lower() not in _YAML_WORDS:
+        return text
+    quoted = json.dumps(text, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda m: f"\\u{ord(m[0]):04x}", quoted)

@@ -1,0 +1,146 @@
+"""From a tag's text to standard terms, through abbreviations, glued words and typing mistakes."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import yaml
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from keelwatch_udfs.engine.units import unit_spellings
+
+Terms = tuple[str, ...]
+UNIT = "unit:"
+_LONGEST_RUN = 4
+_LETTERS = str.maketrans({"ø": "o", "Ø": "O", "æ": "ae", "Æ": "AE", "ß": "ss", "%": " pct "})
+_SIGNS = {"°": " deg", "º": " deg", "℃": " degc", "℉": " degf", "#": " no ", "Δ": " delta "}
+_CAMEL = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
+# So short that they are found inside any word, unless it is made of known words only.
+_GLUED_PAIRS = {"me", "ae", "dg", "ge", "tc", "lo", "fo", "in", "ht", "lt", "cw", "fw", "sw", "no"}
+
+
+@dataclass(frozen=True)
+class Word:
+    term: str  # a standard term, a number, a letter, `unit:` and a unit, or the text if unknown
+    is_known: bool = True
+    is_glued: bool = False  # to the word before it
+
+
+@cache
+def _written() -> dict[str, Any]:
+    text = (files(__package__) / "vocabulary.yaml").read_text("utf-8")
+    return yaml.load(text, yaml.BaseLoader)
+
+
+def other_units() -> list[str]:
+    return _written()["other_units"].split()
+
+
+def _pieces(text: str) -> list[tuple[str, bool]]:
+    """Runs of letters or digits, each with whether it touches the one before."""
+    for sign, word in _SIGNS.items():
+        text = text.replace(sign, word)
+    text = unicodedata.normalize("NFKD", text.translate(_LETTERS))
+    text = "".join(letter for letter in text if not unicodedata.combining(letter))
+    return [
+        (piece.casefold(), i > 0)
+        for run in re.findall(r"[^\W_]+", text)
+        for i, piece in enumerate(re.findall(r"[0-9]+|[^0-9 ]+", re.sub(_CAMEL, " ", run)))
+    ]
+
+
+class Vocabulary:
+    def __init__(self, own_phrases: Iterable[str] = ()) -> None:
+        """Words of `own_phrases` that are new become terms themselves."""
+        self._meanings: dict[str, Terms] = dict.fromkeys(_written()["filler"].split(), ())
+        for meaning, spellings in _written()["terms"].items():
+            terms = tuple(meaning.split())
+            self._meanings |= {term: (term,) for term in terms if term not in self._meanings}
+            self._meanings |= dict.fromkeys(spellings.split(), terms)
+        for unit in unit_spellings():
+            if len(spelling := unit.replace("/", "")) > 1:
+                self._meanings.setdefault(spelling, (UNIT + unit,))
+        self._guesses: dict[str, Terms | None] = {}
+        for phrase in own_phrases:
+            new = [word.term for word in self._spelt(phrase) if not word.is_known]
+            self._meanings |= {term: (term,) for term in new}
+        self._long = [spelling for spelling in self._meanings if len(spelling) > 3]
+
+    def words(self, text: str) -> list[Word]:
+        words = []
+        for word in self._spelt(text):
+            terms = None if word.is_known else self._guess(word.term)
+            words += [word] if terms is None else [Word(term) for term in terms]
+        return words
+
+    def _spelt(self, text: str) -> list[Word]:
+        """The longest known run of pieces wins, so `L.O.` and `engine room` are one word each."""
+        pieces, words, start = _pieces(text), [], 0
+        while start < len(pieces):
+            piece, is_glued = pieces[start]
+            for end in range(min(start + _LONGEST_RUN, len(pieces)), start, -1):
+                run = [text for text, _ in pieces[start:end]]
+                if self._is_one_word(run):
+                    words += [Word(term, True, is_glued) for term in self._meanings["".join(run)]]
+                    break
+            else:
+                is_label = piece.isdecimal() or (len(piece) == 1 and piece.isascii())
+                words.append(Word(piece, is_label, is_glued))
+            start = end
+        return words
+
+    def _is_one_word(self, run: list[str]) -> bool:
+        """`IN L` and `P RES` may be, but `CYL B AR` or `ME AN` would be chance."""
+        terms = self._meanings.get("".join(run))
+        if terms is None:
+            return False
+        is_chance = len(run) == 2 and len(run[0]) > 1 and len(run[1]) == 1 and run[0] != "deg"
+        return not is_chance or any(term.startswith(UNIT) for term in terms)
+
+    def _guess(self, text: str) -> Terms | None:
+        if text not in self._guesses:
+            readings = (read(text) for read in (self._unglued, self._completed, self._corrected))
+            self._guesses[text] = next((terms for terms in readings if terms is not None), None)
+        return self._guesses[text]
+
+    def _unglued(self, text: str) -> Terms | None:
+        """Into the fewest known words. German joins some with an s."""
+        best: dict[int, list[Terms]] = {0: []}
+        for end in range(2, len(text) + 1):
+            for start in [start for start in best if start < end]:
+                part = text[start:end]
+                if len(part) > 7 and part not in self._meanings:
+                    part = part.removesuffix("s")
+                is_word = part in self._meanings and (len(part) > 2 or part in _GLUED_PAIRS)
+                if is_word and (end not in best or len(best[start]) + 1 < len(best[end])):
+                    best[end] = [*best[start], self._meanings[part]]
+        return sum(best[len(text)], ()) if len(text) in best else None
+
+    def _completed(self, text: str) -> Terms | None:
+        """Cut short. Longer spellings only add words to the shortest, as `exhaustgas` does."""
+        whole = sorted((s for s in self._long if s.startswith(text)), key=len)
+        if len(text) < 4 or not whole:
+            return None
+        others = (s for s in whole if not s.startswith(whole[0]))
+        terms = self._meanings[whole[0]]
+        return terms if all(self._meanings[s] == terms for s in others) else None
+
+    def _corrected(self, text: str) -> Terms | None:
+        """One slip, or two in a long word. In four letters, only a swap or a letter left out."""
+        if len(text) < 4:
+            return None
+        close = process.extract(
+            text, self._long, scorer=OSA.distance, score_cutoff=1 + (len(text) > 9), limit=None
+        )
+        meanings = {
+            self._meanings[spelling]
+            for spelling, slips, _ in close
+            if slips == close[0][1] and spelling[0] == text[0]
+            if len(text) > 4 or len(spelling) > 4 or sorted(spelling) == sorted(text)
+        }
+        return meanings.pop() if len(meanings) == 1 else None
