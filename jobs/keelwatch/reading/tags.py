@@ -165,7 +165,8 @@ class TagMap:
         owner = engine_id or self.vessel.first_engine
         profile = self._config.profile(self._vessel_id, owner)
         if not profile.declared.takes_any_tag:
-            return Destination(engine_id, None)
+            # Readings are stored by engine. Left open, the tag would go to the first by name: DG1.
+            return Destination(owner if self.vessel.engines else None, None)
         name = re.sub(r"[^a-z0-9]+", "_", tag.casefold()).strip("_")
         if not tag.isascii():
             name = f"{name}_{digest(plain(tag))[:6]}".strip("_")

@@ -160,6 +160,6 @@ def _set_aside_strays(draft: Draft, found: Inspection) -> None:
         except KeelwatchError:
             is_stray = True
         if is_stray:
-            _declare(draft.vessel, tag, {"label": tag, "role": "ignored"})
+            _declare(draft.vessel, tag, {"label": tag, "role": "ignored", "ship_wide": True})
             left_out.remove(tag)
             draft.left_out.remove(tag)

@@ -15,19 +15,22 @@ def settled_inspection(read: Callable[[dict[str, str]], Inspection]) -> Inspecti
     tried = set[str]()
     while setting := next((name for name in found.needs if name not in tried), None):
         tried.add(setting)
-        # Ignoring quality codes loses no rows, which does not make it right.
-        choices = [choice for choice in found.needs[setting] if choice != "ignore"]
-        trials = [read(found.settled | {setting: choice}) for choice in choices]
-        best = [trial for trial in trials if _losses(trial) == min(map(_losses, trials))]
-        if setting == "date_order":
-            # With day and month swapped, a few days in a row are spread over months.
-            shortest = min(map(_span, best))
-            best = [trial for trial in best if _span(trial) <= _FAR_SHORTER * shortest]
-        elif setting == "encoding" and _is_western(best[0]):
-            best = best[:1]
+        best = _best(setting, [read(found.settled | {setting: c}) for c in found.needs[setting]])
         if len(best) == 1:
             found = best[0]
     return found
+
+
+def _best(setting: str, trials: list[Inspection]) -> list[Inspection]:
+    if setting == "quality":
+        # OPC UA would pass OPC DA's good and bad codes alike, so it only stands if DA passes none.
+        passing = {t.settled[setting]: t for t in trials if any(s.count for s in t.seen.values())}
+        return [passing[scheme] for scheme in ("opc_da", "opc_ua") if scheme in passing][:1]
+    best = [trial for trial in trials if _losses(trial) == min(map(_losses, trials))]
+    if setting == "date_order":
+        # With day and month swapped, a few days in a row are spread over months.
+        return [trial for trial in best if _span(trial) <= _FAR_SHORTER * min(map(_span, best))]
+    return best[:1] if setting == "encoding" and _is_western(best[0]) else best
 
 
 def _losses(trial: Inspection) -> tuple[int, int]:

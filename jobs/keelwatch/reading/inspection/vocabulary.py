@@ -79,20 +79,20 @@ class Vocabulary:
         return words
 
     def _spelt(self, text: str) -> list[Word]:
-        """The longest known run of pieces wins, so `L.O.` and `engine room` are one word each."""
-        pieces, words, start = _pieces(text), [], 0
-        while start < len(pieces):
-            piece, is_glued = pieces[start]
-            for end in range(min(start + _LONGEST_RUN, len(pieces)), start, -1):
+        """In the fewest words, so `L.O.` and `engine room` are one each. A stray counts double."""
+        pieces = _pieces(text)
+        best: list[tuple[int, list[Word]]] = [(0, [])]  # for the pieces up to each
+        for end, (piece, is_glued) in enumerate(pieces, 1):
+            ways = []
+            for start in range(max(0, end - _LONGEST_RUN), end):
                 run = [text for text, _ in pieces[start:end]]
                 if self._is_one_word(run):
-                    words += [Word(term, True, is_glued) for term in self._meanings["".join(run)]]
-                    break
-            else:
-                is_label = piece.isdecimal() or (len(piece) == 1 and piece.isascii())
-                words.append(Word(piece, is_label, is_glued))
-            start = end
-        return words
+                    words = [Word(t, True, pieces[start][1]) for t in self._meanings["".join(run)]]
+                    ways.append((best[start][0] + 1, best[start][1] + words))
+            is_label = piece.isdecimal() or (len(piece) == 1 and piece.isascii())
+            ways.append((best[-1][0] + 2, [*best[-1][1], Word(piece, is_label, is_glued)]))
+            best.append(min(ways, key=lambda way: way[0]))
+        return best[-1][1]
 
     def _is_one_word(self, run: list[str]) -> bool:
         """`IN L` and `P RES` may be, but `CYL B AR` or `ME AN` would be chance."""
