@@ -76,6 +76,13 @@ class TagMap:
             plain(name): (engine_id, tag) for engine_id, own in tags for name, tag in own.items()
         }
         self._destinations: dict[tuple[str, str | None], Destination] = {}
+        self._profiles: dict[str, Profile] = {}
+
+    def profile(self, engine_id: str) -> Profile:
+        """Remembered, since finding it takes longer the more channels the ship declares."""
+        if engine_id not in self._profiles:
+            self._profiles[engine_id] = self._config.profile(self._vessel_id, engine_id)
+        return self._profiles[engine_id]
 
     def fingerprint(self) -> str:
         """Changes when the config would make the same file read differently."""
@@ -121,7 +128,7 @@ class TagMap:
         if found is None:
             return self._unknown(tag)
         engine_id, mapped = found
-        channel = self._config.profile(self._vessel_id, engine_id).channel(mapped.channel)
+        channel = self.profile(engine_id).channel(mapped.channel)
         if channel is None:
             return self._unknown(tag)
         try:
@@ -143,7 +150,7 @@ class TagMap:
         for ending in endings:
             engine_id, rest = self._split_engine(ending)
             owner = engine_id or self.vessel.first_engine
-            profile = self._config.profile(self._vessel_id, owner)
+            profile = self.profile(owner)
             channel = profile.channel(name) if (name := _channel_tagged(rest, profile)) else None
             # Under an unknown folder, a bare `RPM` may well be some other engine's.
             if channel and (engine_id or ending == endings[0] or channel.ship_wide):
@@ -163,7 +170,7 @@ class TagMap:
         if engine_id not in self.vessel.engines:
             engine_id = None
         owner = engine_id or self.vessel.first_engine
-        profile = self._config.profile(self._vessel_id, owner)
+        profile = self.profile(owner)
         if not profile.declared.takes_any_tag:
             # Readings are stored by engine. Left open, the tag would go to the first by name: DG1.
             return Destination(owner if self.vessel.engines else None, None)

@@ -58,10 +58,11 @@ class Catalogue:
             channel, profile = self._channels[name]
             if part is None or not converts(wording.unit, channel.unit):
                 continue
+            if "average" in terms and channel.role != "operational":
+                continue  # it may be a mean over the parts
             if channel.part_of:
                 is_cylinder = channel.part_of == "cylinder"
-                is_mean = "average" in terms and not part
-                if is_mean or (is_cylinder and not part[-1:].isdecimal()):
+                if is_cylinder and not part[-1:].isdecimal():
                     continue
                 if is_cylinder and "cylinder" not in terms and siblings < 3:
                     if siblings < 2:
@@ -69,7 +70,7 @@ class Catalogue:
                     doubt += _FEW_SIBLINGS
             elif part:
                 doubt += _SPARE_NUMBER
-            doubt += _AVERAGED * ("average" in terms)
+            doubt += _AVERAGED * ("average" in terms or wording.is_time_mean)
             found.append(Candidate(channel, profile, part if channel.part_of else "", doubt))
         return found
 

@@ -53,10 +53,8 @@ def draft_config(found: Inspection) -> Draft:
     _take_declared_engine_ids(sensors, declared)
     _add_engines(draft, found.config, by_engine(sensors))
     sensors = [sensor for sensor in sensors if not declared.declares(sensor.tag)]
-    config = draft.config()
-    if not config.profile(
-        found.vessel_id, config.vessel(found.vessel_id).first_engine
-    ).declared.takes_any_tag:
+    drafted = TagMap(draft.config(), found.vessel_id)
+    if not drafted.profile(drafted.vessel.first_engine).declared.takes_any_tag:
         _add_tags(draft, sensors, catalogue)
         _set_aside_strays(draft, found)
     return draft
@@ -99,11 +97,8 @@ def _add_engines(draft: Draft, given: Config, engines: dict[str, list[Sensor]]) 
 
 
 def _add_tags(draft: Draft, sensors: list[Sensor], catalogue: Catalogue) -> None:
-    config = draft.config()
-    declared = TagMap(config, draft.vessel_id)
+    declared = TagMap(draft.config(), draft.vessel_id)
     taken = {(engine_id, tag.channel) for engine_id, tag in declared.declared.values()}
-    engine_ids = {sensor.engine_id or declared.vessel.first_engine for sensor in sensors}
-    profiles = {engine_id: config.profile(draft.vessel_id, engine_id) for engine_id in engine_ids}
     varying = {sensor.likeness for sensor in sensors if sensor.seen.lowest < sensor.seen.highest}
     for sensor in sensors:
         engine_id = sensor.engine_id or declared.vessel.first_engine
@@ -111,7 +106,7 @@ def _add_tags(draft: Draft, sensors: list[Sensor], catalogue: Catalogue) -> None
         match = sensor.match
         if (
             match
-            and profiles[engine_id].channel(match.name)
+            and declared.profile(engine_id).channel(match.name)
             and (engine_id, match.name) not in taken
         ):
             owner.setdefault("tags", {})[sensor.tag] = _entry(

@@ -61,9 +61,7 @@ class Inspection:
             row |= {name: round(value * scale + offset, 6) for name, value in figures.items()}
         if to.channel:
             row |= {"engine_id": to.engine_id or "all", "channel": to.channel}
-            profile = self.config.profile(
-                self.vessel_id, to.engine_id or mapping.vessel.first_engine
-            )
+            profile = mapping.profile(to.engine_id or mapping.vessel.first_engine)
             (channel,) = profile.known([to.channel])
             values = seen.sample * scale + offset
             wrong = ~is_valid(values, channel, profile)

@@ -15,4 +15,6 @@ def hold_minutes(found: Inspection) -> int | None:
         np.quantile(seen.gaps, [0.25, 0.95]) for seen in found.seen.values() if len(seen.gaps) > 10
     ]
     uneven = [long for short, long in spans if 3 * short < long <= _SLOWEST_HEARTBEAT_S]
-    return math.ceil(round(2 * max(uneven) / 60, 1)) or 1 if 3 * len(uneven) > len(spans) else None
+    if 3 * len(uneven) <= len(spans):
+        return None
+    return max(1, math.ceil(round(2 * max(uneven) / 60, 1)))

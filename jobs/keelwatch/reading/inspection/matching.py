@@ -6,7 +6,7 @@ from keelwatch.config.fleet import Config
 from keelwatch.reading.inspection.catalogue import Catalogue, part_named
 from keelwatch.reading.inspection.evidence import match_by_values
 from keelwatch.reading.inspection.files import Inspection
-from keelwatch.reading.inspection.owners import owners
+from keelwatch.reading.inspection.owners import OF_THE_PROPELLER, owners
 from keelwatch.reading.inspection.rivals import settle
 from keelwatch.reading.inspection.sample import SeenTag
 from keelwatch.reading.inspection.sensor import Sensor, by_engine
@@ -19,7 +19,7 @@ MAIN = "ME1"
 # Pumps and wind turbines have these too.
 _OF_ANY_MACHINE = {"engine_speed_rpm", "load_pct", "power_kw", "torque_knm", "pitch_pct"}
 _OF_ANY_MACHINE |= {"main_bearing_temp_c", "thrust_bearing_temp_c", "intake_air_temp_c"}
-_OF_THE_PROPELLER = {"shaft", "propeller", "pitch", "torque"}
+_OF_A_DIESEL = {"engine", "cylinder", "tc", "scav", "crankcase", "piston", "jacket"}
 
 
 def matched_sensors(found: Inspection, catalogue: Catalogue) -> list[Sensor]:
@@ -32,7 +32,8 @@ def matched_sensors(found: Inspection, catalogue: Catalogue) -> list[Sensor]:
         for tag, (owner, wording) in named.items()
     ]
     _find_candidates(sensors, catalogue)
-    _host_unnamed(sensors)
+    of_a_diesel = {tag for tag, wording in worded.items() if wording.terms & _OF_A_DIESEL}
+    _host_unnamed(sensors, of_a_diesel)
     match_by_values(sensors, profile_of())
     settle([sensor for sensor in sensors if not sensor.engine_id])
     totals = {owner.engine_id for owner, _ in named.values() if owner and not owner.number} - {MAIN}
@@ -40,7 +41,8 @@ def matched_sensors(found: Inspection, catalogue: Catalogue) -> list[Sensor]:
         settle(own)
         is_engine = _is_engine(own, len(sensors), may_be_a_total=engine_id in totals)
         for sensor in own:
-            if not is_engine or (sensor.is_guest and not sensor.match):
+            is_stranger = sensor.is_guest and not sensor.match and sensor.tag not in of_a_diesel
+            if not is_engine or is_stranger:
                 sensor.engine_id = None
                 sensor.refuse(sensor.remark if is_engine else "")
     return sensors
@@ -78,11 +80,12 @@ def _find_candidates(sensors: list[Sensor], catalogue: Catalogue) -> None:
         except KeelwatchError:
             continue
         if default and (candidate := catalogue.named(default)):
-            sensor.candidates = [candidate]
+            others = [c for c in sensor.candidates if c.channel != candidate.channel]
+            sensor.candidates = [candidate, *others]
             sensor.engine_id = None if candidate.channel.ship_wide else sensor.engine_id
 
 
-def _host_unnamed(sensors: list[Sensor]) -> None:
+def _host_unnamed(sensors: list[Sensor], of_a_diesel: set[str]) -> None:
     """A tag that names no engine is the main engine's only where it can be no other's."""
     named = {
         sensor.engine_id
@@ -96,10 +99,11 @@ def _host_unnamed(sensors: list[Sensor]) -> None:
     has_twins = not mains and {"1", "2"} <= {part_named(sensor.wording) for sensor in speeds}
     for sensor in unnamed:
         of_the_ship = [c for c in sensor.candidates if c.channel.ship_wide]
-        is_propulsion = bool(sensor.wording.terms & _OF_THE_PROPELLER)
+        is_propulsion = bool(sensor.wording.terms & OF_THE_PROPELLER)
         is_hosted = not mains or (mains == {MAIN} and (named == mains or is_propulsion))
         number = part_named(sensor.wording)
-        if of_the_ship or not is_hosted or not sensor.candidates:
+        is_main = sensor.candidates or (sensor.tag in of_a_diesel and named <= {MAIN})
+        if of_the_ship or not is_hosted or not is_main:
             sensor.candidates = of_the_ship
         elif not has_twins:
             sensor.engine_id, sensor.is_guest = MAIN, True

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from keelwatch.reading.inspection.vocabulary import Word
 from keelwatch.reading.inspection.wording import ENGINE_TERMS, PART_TERMS, Wording
 
+OF_THE_PROPELLER = {"shaft", "propeller", "pitch", "torque"}
 _SIDES = {"port": 1, "starboard": 2, "centre": 3}
 _LETTERS = {"a": 1, "b": 2, "c": 3, "d": 4}
 _PREFIXES = {"me": "ME", "dg": "DG", "engine": "Engine"}
@@ -48,7 +49,7 @@ def owners(wordings: Mapping[str, Wording]) -> dict[str, tuple[Owner | None, Wor
     named: dict[str, tuple[Owner | None, Wording]] = {}
     for tag, found in mentions.items():
         if found is None:
-            named[tag] = None, wordings[tag]
+            named[tag] = _driver(wordings[tag], has_mains=lead["me"] > 0)
             continue
         has_another = any(word.term.isdecimal() for word in found.rest)
         by_default = found.kind != "me" or has_another
@@ -57,6 +58,15 @@ def owners(wordings: Mapping[str, Wording]) -> dict[str, tuple[Owner | None, Wor
         rest = found.rest if is_own else found.rest_with_number
         named[tag] = owner, replace(wordings[tag], words=rest)
     return _unnumbered_settled(named)
+
+
+def _driver(wording: Wording, has_mains: bool) -> tuple[Owner | None, Wording]:
+    """The port shaft is the port main engine's."""
+    sides = wording.terms & _SIDES.keys()
+    if not has_mains or len(sides) != 1 or not wording.terms & OF_THE_PROPELLER:
+        return None, wording
+    rest = tuple(word for word in wording.words if word.term not in sides)
+    return Owner("me", _SIDES[min(sides)]), replace(wording, words=rest)
 
 
 def _unnumbered_settled(

@@ -20,7 +20,7 @@ _LONGEST_RUN = 4
 _LETTERS = str.maketrans({"ø": "o", "Ø": "O", "æ": "ae", "Æ": "AE", "ß": "ss", "%": " pct "})
 _SIGNS = {"°": " deg", "º": " deg", "℃": " degc", "℉": " degf", "#": " no ", "Δ": " delta "}
 _CAMEL = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
-# So short that they are found inside any word, unless it is made of known words only.
+# Other spellings of two letters would be found inside words by chance.
 _GLUED_PAIRS = {"me", "ae", "dg", "ge", "tc", "lo", "fo", "in", "ht", "lt", "cw", "fw", "sw", "no"}
 
 
@@ -88,23 +88,28 @@ class Vocabulary:
                 run = [text for text, _ in pieces[start:end]]
                 if self._is_one_word(run):
                     words = [Word(t, True, pieces[start][1]) for t in self._meanings["".join(run)]]
-                    ways.append((best[start][0] + 1, best[start][1] + words))
+                    cost = 5 if len("".join(run)) == 1 else 2  # T/C A is not T, C.A.
+                    ways.append((best[start][0] + cost, best[start][1] + words))
             is_label = piece.isdecimal() or (len(piece) == 1 and piece.isascii())
-            ways.append((best[-1][0] + 2, [*best[-1][1], Word(piece, is_label, is_glued)]))
+            if piece not in self._meanings:
+                ways.append((best[-1][0] + 4, [*best[-1][1], Word(piece, is_label, is_glued)]))
             best.append(min(ways, key=lambda way: way[0]))
         return best[-1][1]
 
     def _is_one_word(self, run: list[str]) -> bool:
-        """`IN L` and `P RES` may be, but `CYL B AR` or `ME AN` would be chance."""
+        """A word and a letter spell another only by chance, as in `BRG S`, unless it is a unit."""
         terms = self._meanings.get("".join(run))
-        if terms is None:
+        if terms is None or run == ["after", "cooler"]:
             return False
         is_chance = len(run) == 2 and len(run[0]) > 1 and len(run[1]) == 1 and run[0] != "deg"
         return not is_chance or any(term.startswith(UNIT) for term in terms)
 
     def _guess(self, text: str) -> Terms | None:
         if text not in self._guesses:
-            readings = (read(text) for read in (self._unglued, self._completed, self._corrected))
+            readings = (
+                read(text)
+                for read in (self._unglued, self._completed, self._corrected, self._with_symbol)
+            )
             self._guesses[text] = next((terms for terms in readings if terms is not None), None)
         return self._guesses[text]
 
@@ -120,6 +125,14 @@ class Vocabulary:
                 if is_word and (end not in best or len(best[start]) + 1 < len(best[end])):
                     best[end] = [*best[start], self._meanings[part]]
         return sum(best[len(text)], ()) if len(text) in best else None
+
+    def _with_symbol(self, text: str) -> Terms | None:
+        """As in Texh and SCAVP."""
+        if text[0] in "tp" and (rest := self._unglued(text[1:])):
+            return self._meanings[text[0]] + rest
+        if text[-1] in "tp" and (rest := self._unglued(text[:-1])):
+            return rest + self._meanings[text[-1]]
+        return None
 
     def _completed(self, text: str) -> Terms | None:
         """Cut short. Longer spellings only add words to the shortest, as `exhaustgas` does."""

@@ -39,7 +39,7 @@ terms:
   wall: ""
   piston: pist pstn stempel kolben
   piston cooling oil: pco
-  under: below
+  under: below underside
   space: box chamber
   fire: ""
   receiver: manifold rcvr recv rec mfld manif trunk
@@ -96,11 +96,11 @@ terms:
   diff press: dp
   back: gegen mot
   speed: spd fart geschwindigkeit velocidad vitesse
-  speed rotation: rev revs revolution revolutions rotation rotational turtall drehzahl toerental
+  speed rotation: n rev revs revolution revolutions rotation rotational turtall drehzahl toerental
     varvtal
   load: last belastning carga
   power: pwr pow effekt leistung vermogen potencia puissance
-  output: ""
+  output: delivered brake effective
   torque: trq torq moment dreiemoment drehmoment
   pitch: stigning steigung
   index: idx rack indeks fullung fuellung
@@ -121,7 +121,8 @@ terms:
   ship: vessel ships skip schiff
   ground: overground gps gnss dgps
   ground speed: sog
-  through: thru log speedlog doppler
+  through: thru log doppler
+  through speed: speedlog
   through water speed: stw
   latitude: lat breddegrad
   longitude: lon long lengdegrad
@@ -179,7 +180,7 @@ terms:
   fore: fwd forward
 
   # Marks a number, as in No. 3
-  number: "no nr num nbr"
+  number: "no nr num nbr ndeg"
   # Comes before an instrument's or a channel's number
   code: ch chan channel ai tag id se st si ft fi fit fe lit gt ut
   code temp: te tt ti tia tic tiah

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from keelwatch.reading.inspection.vocabulary import UNIT, Vocabulary, Word, other_units
 from keelwatch_udfs.engine.units import stored_units
@@ -17,6 +18,7 @@ QUANTITY_OF_UNIT = {
 _BRACKETED = r"[\[({]([^\[\](){}]*)[\])}]"
 # Not the slash of M/E or l/h.
 _FOLDER_END = r"(?<=[^\W_]{2})[/\\:|]+(?=[^\W_]{2})|(?<=\d)[/\\:|]+(?=[^\W_]{2})"
+_PERIOD = r"(?i)\d+[ _]?(?:min|sec|s|h)[ _]?(?=avg|ave|mean)|(?<=avg)[ _]?\d+[ _]?(?:min|s|h)\b"
 _LARGEST_PART = 24
 
 
@@ -26,6 +28,7 @@ class Wording:
     unit: str | None
     label: str  # the crew's text, less the unit
     has_odd_folder: bool = False  # one that may name some other machine
+    is_time_mean: bool = False
 
     @property
     def terms(self) -> frozenset[str]:
@@ -44,15 +47,26 @@ def wordings(units: Mapping[str, str | None], vocabulary: Vocabulary) -> dict[st
     counts = Counter(
         term
         for wording in found.values()
-        for term in {
-            w.term for w in wording.words if not w.is_known or w.term in ("average", "ship")
-        }
+        for term in {w.term for w in wording.words if not w.is_known or w.term == "ship"}
     )
     habits = {term for term, count in counts.items() if count >= max(4, 0.7 * len(found))}
+    # A few means are over cylinders. Many, or one of a single part, are the logger's, over time.
+    means = [wording for wording in found.values() if "average" in wording.terms]
+    of_one_part = any(_names_a_part(wording.words) for wording in means)
+    if of_one_part or len(means) >= max(4, 0.2 * len(found)):
+        habits.add("average")
     return {
-        tag: replace(wording, words=tuple(w for w in wording.words if w.term not in habits))
+        tag: replace(
+            wording,
+            words=tuple(word for word in wording.words if word.term not in habits),
+            is_time_mean="average" in habits & wording.terms,
+        )
         for tag, wording in found.items()
     }
+
+
+def _names_a_part(words: tuple[Word, ...]) -> bool:
+    return any(a.term == "cylinder" and b.term.isdecimal() for a, b in pairwise(words))
 
 
 def _wording(tag: str, unit: str | None, vocabulary: Vocabulary) -> Wording:
@@ -62,7 +76,7 @@ def _wording(tag: str, unit: str | None, vocabulary: Vocabulary) -> Wording:
             label, unit = tag.replace(match[0], " "), unit or match[1].strip()
     words: list[Word] = []
     has_odd_folder = False
-    *folders, name = map(vocabulary.words, re.split(_FOLDER_END, label))
+    *folders, name = map(vocabulary.words, re.split(_FOLDER_END, re.sub(_PERIOD, " ", label)))
     owner = next((i for i, own in enumerate([*folders, name]) if _names_engine(own)), None)
     for i, own in enumerate(folders):
         if owner is None:

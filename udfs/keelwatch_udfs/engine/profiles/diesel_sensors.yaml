@@ -60,9 +60,9 @@ channels:
   intake_air_temp_c: {label: Intake air temperature, unit: °C, role: global, range: [-40, 70], tags: [INTAKE AIR TEMP, AMBIENT TEMP],
     words: [intake (air tc compressor inlet ambient), tc|compressor air inlet (tc compressor), compressor inlet (tc), ambient (air)]}
   jacket_inlet_temp_c: {label: Jacket water inlet, unit: °C, role: global, range: [1, 130], usual: [30, 110], tags: [JCW INLET TEMP],
-    words: [jacket inlet (cooling water), cooling water inlet]}
+    words: [jacket inlet (cooling water), water inlet (cooling)]}
   jacket_outlet_temp_c: {label: Jacket water outlet, unit: °C, range: [1, 130], usual: [30, 110], tags: [JCW INLET OUTLET, JCW OUTLET TEMP],
-    words: [jacket outlet (cooling water), cooling water outlet, jacket water (cooling), cooling water]}
+    words: [jacket outlet (cooling water), water outlet (cooling), jacket water (cooling), cooling water]}
   jacket_press_bar: {label: Jacket water pressure, unit: bar, role: global, range: [0.01, 12], usual: [0.8, 8],
     words: [jacket (cooling water inlet), cooling water (inlet)]}
   lube_oil_inlet_temp_c: {label: Lube oil inlet temperature, unit: °C, role: global, range: [1, 130], usual: [20, 100], tags: [LO INLET TEMP],
@@ -98,7 +98,7 @@ channels:
   pcomp_bar: {part_of: cylinder, label: compression pressure, unit: bar, range: [0.1, 300], usual: [20, 240],
     words: [comp|compression (compression)]}
   liner_temp_c: {part_of: cylinder, label: liner wall, unit: °C, range: [1, 400], usual: [50, 260],
-    words: [liner|wall (wall metal)]}
+    words: [liner|wall (wall metal exhaust upper)]}
   under_piston_temp_c: {part_of: cylinder, label: under-piston air, unit: °C, range: [1, 600], usual: [15, 130],
     words: [under piston (scav air space), scav space|fire (air space fire), scav cylinder (air)]}
   pump_index_pct: {part_of: cylinder, label: fuel pump index, unit: "%", range: [-10, 150],
