@@ -173,6 +173,8 @@ def test_profiles_follow_the_evidence_and_main_engines_come_first(tmp_path):
     ("readings", "expected"),
     [
         ({"ME RPM": 55, "ME PILOT FUEL FLOW": 20}, [("ME1", "two_stroke_dual_fuel")]),
+        ({"DG1 RPM": 900, "FO INLET TEMP": 120}, [("DG1", "constant_speed")]),
+        ({"ME1 RPM": np.full(ROWS, np.nan), "ME1 SPEED": 80}, [("ME1", "two_stroke")]),
         ({"Engine2 speed": 1800}, [("Engine2", "constant_speed")]),
         ({"Engine speed": 80, "Scav air press": 2}, [("ME1", "two_stroke")]),
     ],

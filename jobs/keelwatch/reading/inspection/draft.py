@@ -51,7 +51,7 @@ def draft_config(found: Inspection) -> Draft:
     sensors = matched_sensors(found, catalogue)
     declared = TagMap(found.config, found.vessel_id)
     _take_declared_engine_ids(sensors, declared)
-    _add_engines(draft, found.config, by_engine(sensors))
+    _add_engines(draft, found.config, sensors)
     sensors = [sensor for sensor in sensors if not declared.declares(sensor.tag)]
     drafted = TagMap(draft.config(), found.vessel_id)
     if not drafted.profile(drafted.vessel.first_engine).declared.takes_any_tag:
@@ -84,9 +84,11 @@ def _take_declared_engine_ids(sensors: list[Sensor], declared: TagMap) -> None:
         sensor.engine_id = ids.get(sensor.engine_id or "", sensor.engine_id)
 
 
-def _add_engines(draft: Draft, given: Config, engines: dict[str, list[Sensor]]) -> None:
-    is_profile_given = "profile" in given.vessel(draft.vessel_id).model_fields_set
-    if not engines and not is_profile_given and not given.vessel(draft.vessel_id).engines:
+def _add_engines(draft: Draft, given: Config, sensors: list[Sensor]) -> None:
+    engines, vessel = by_engine(sensors), given.vessel(draft.vessel_id)
+    is_profile_given = "profile" in vessel.model_fields_set
+    has_other_machine = any(sensor.seen.count and not sensor.match for sensor in sensors)
+    if has_other_machine and not (engines or is_profile_given or vessel.engines):
         draft.vessel["profile"] = "generic"
     kinds = engine_kinds(engines)
     for engine_id in sorted(engines, key=lambda e: (e[:2] != "ME", e[:2] == "DG", len(e), e)):

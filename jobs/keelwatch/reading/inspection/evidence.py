@@ -50,7 +50,13 @@ def _signal(values: np.ndarray, diesel: Profile) -> np.ndarray:
 def _keep_running_values(own: list[Sensor], diesel: Profile) -> None:
     """Where nothing tells when the engine ran, a sensor's higher values are the best guess."""
     for name, at_rest in diesel.operation.at_rest_below.items():
-        claims = [(c.doubt, s) for s in own for c in s.candidates if c.channel.name == name]
+        claims = [
+            (c.doubt, s)
+            for s in own
+            if s.seen.count
+            for c in s.candidates
+            if c.channel.name == name
+        ]
         if not claims:
             continue
         witness = min(claims, key=lambda claim: claim[0])[1]

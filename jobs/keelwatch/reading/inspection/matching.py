@@ -39,7 +39,7 @@ def matched_sensors(found: Inspection, catalogue: Catalogue) -> list[Sensor]:
     totals = {owner.engine_id for owner, _ in named.values() if owner and not owner.number} - {MAIN}
     for engine_id, own in by_engine(sensors).items():
         settle(own)
-        is_engine = _is_engine(own, len(sensors), may_be_a_total=engine_id in totals)
+        is_engine = _is_engine(own, sensors, may_be_a_total=engine_id in totals)
         for sensor in own:
             is_stranger = sensor.is_guest and not sensor.match and sensor.tag not in of_a_diesel
             if not is_engine or is_stranger:
@@ -52,7 +52,7 @@ def _distinct_tags(found: Inspection) -> dict[str, tuple[str | None, SeenTag]]:
     """Ingest takes tags for one that differ in punctuation, or by folders in front."""
     fullest: dict[str, tuple[str, str | None, SeenTag]] = {}
     for (tag, unit), seen in found.seen.items():
-        if seen.count > (fullest[plain(tag)][2].count if plain(tag) in fullest else 0):
+        if plain(tag) not in fullest or seen.count > fullest[plain(tag)][2].count:
             fullest[plain(tag)] = tag, unit, seen
     distinct = {}
     for tag, unit, seen in fullest.values():
@@ -113,9 +113,11 @@ def _host_unnamed(sensors: list[Sensor], of_a_diesel: set[str]) -> None:
             sensor.candidates = []
 
 
-def _is_engine(own: list[Sensor], ship_tags: int, may_be_a_total: bool) -> bool:
+def _is_engine(own: list[Sensor], ship: list[Sensor], may_be_a_total: bool) -> bool:
     """`Aux power`, with no number and nothing else, is that of all the generators."""
     kinds = [s.kind for s in own if s.match and s.match.channel.role != "ignored"]
     if all(sensor.is_guest for sensor in own):
-        return bool(set(kinds) - _OF_ANY_MACHINE) or 2 * len(kinds) > ship_tags
+        if any(sensor.match and sensor.engine_id and not sensor.is_guest for sensor in ship):
+            return "engine_speed_rpm" in kinds and len(kinds) > 1  # else they may be the plant's
+        return bool(set(kinds) - _OF_ANY_MACHINE) or 2 * len(kinds) > len(ship)
     return len(kinds) > may_be_a_total

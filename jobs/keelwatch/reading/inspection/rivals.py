@@ -60,7 +60,7 @@ def _feeds(fuel: Sensor, power: Sensor) -> bool:
 
 def _winner(rivals: list[Sensor]) -> Sensor | None:
     def doubt(sensor: Sensor) -> tuple[bool, bool, int]:
-        is_dead = sensor.seen.lowest == sensor.seen.highest
+        is_dead = sensor.seen.lowest >= sensor.seen.highest
         return is_dead, sensor.is_guest, sensor.match.doubt if sensor.match else 0
 
     best = [sensor for sensor in rivals if doubt(sensor) == min(map(doubt, rivals))]

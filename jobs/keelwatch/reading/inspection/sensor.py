@@ -1,4 +1,4 @@
-"""One of a ship's numeric tags, with all that is known about it while a draft is made."""
+"""One of a ship's tags, with all that is known about it while a draft is made."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -20,6 +20,8 @@ def why_unwatched(sensor: Sensor, varies_on_a_sister: bool) -> str:
             return reason
     if not sensor.engine_id:
         return "of no engine"
+    if not seen.count:
+        return "no numbers"
     if seen.is_on_off:
         return "a state"
     is_measured = bool(terms & {"temp", "press"})
