@@ -41,6 +41,7 @@ def test_figures_of_a_worked_example():
             "gradual_in_time": 0.5,
             "gradual_size_when_found": 0.7,
             "alerts_per_fault": 1.5,
+            "right_cylinder": 0,
             "right_component": 0,
             "right_diagnosis": 0.5,
         }

@@ -69,6 +69,7 @@ def roll_back(lake: Lake, vessel_id: str, engine_id: str | None, day: date | Non
         for model in history.lineage
         if current
         and model["is_accepted"]
+        and model["kind"] != "early"
         and model["valid_from"] < current["valid_from"]
         and model["overhauled_at"] == current["overhauled_at"]
     ]

@@ -62,7 +62,12 @@ class Schedule:
             learnt = (
                 self._learnt_at(self._days(history, era), self._learning.span) if fits else None
             )
-            if not fits or (learnt and learnt <= model["trained_from"]):
+            # A sister's baseline that came late may let it borrow before this.
+            borrows = (
+                self._borrowing(self._days(history, era))[0] if model["kind"] == "early" else None
+            )
+            is_overtaken = borrows and history.since == BEGINNING and borrows <= model["valid_from"]
+            if not fits or is_overtaken or (learnt and learnt <= model["trained_from"]):
                 stale.append(model)
         return stale
 

@@ -28,6 +28,7 @@ _FIGURES = {
     "gradual_in_time": ("Gradual faults found before half size", "{:.0%}", "all"),
     "gradual_size_when_found": ("Gradual faults: median size when found", "{:.0%}", "under 50%"),
     "alerts_per_fault": ("Alerts per fault found", "{:.2f}", "at most 1.2"),
+    "right_cylinder": ("Right cylinder", "{:.0%}", "at least 95%"),
     "right_component": ("Right component", "{:.0%}", "at least 95%"),
     "right_diagnosis": ("Right fault among the first two", "{:.0%}", "at least 80%"),
 }

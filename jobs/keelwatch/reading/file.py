@@ -127,7 +127,7 @@ class FileReader:
                 _put(home, readings.unmapped_column(readings.WORDS, one.tag), one.words)
             if has_numbers:
                 self.channels[one.tag] = to.engine_id, to.channel
-                _put(columns[to.engine_id], to.channel, _converted(one.numbers, *to.conversion))
+                _put(columns[to.engine_id], to.channel, to.converted(one.numbers))
 
         shared = columns.pop(None, {})
         engines = sorted(filter(None, columns)) or [self._vessel.first_engine]
@@ -149,12 +149,6 @@ class FileReader:
 def _put(columns: dict[str, pa.Array], name: str, cells: pa.Array) -> None:
     """In a long file one tag may come in several units or spellings."""
     columns[name] = pc.coalesce(cells, columns[name]) if name in columns else cells
-
-
-def _converted(numbers: pa.Array, scale: float, offset: float) -> pa.Array:
-    if (scale, offset) == (1, 0):
-        return numbers
-    return pc.add(pc.multiply(numbers, float(scale)), float(offset))
 
 
 def _filled_rows(table: pa.Table) -> pa.Table:

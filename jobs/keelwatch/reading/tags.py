@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from keelwatch.config.fleet import Config
 from keelwatch.config.vessel import Logging, Tag, Vessel
 from keelwatch.lake.tables import READINGS, WINDOWS
@@ -64,6 +67,15 @@ class Destination:
     engine_id: str | None  # None: every engine of the ship
     channel: str | None  # None: kept under its own tag
     conversion: Conversion = Conversion()  # noqa: RUF009 - a tuple
+    sentinels: tuple[float, ...] = ()
+
+    def converted(self, numbers: pa.Array) -> pa.Array:
+        """A code for a lost signal stays as it is: 999 °F must not pass for 537 °C."""
+        if self.conversion == Conversion():
+            return numbers
+        scale, offset = map(float, self.conversion)
+        is_code = pc.is_in(numbers, pa.array(self.sentinels, numbers.type))
+        return pc.if_else(is_code, numbers, pc.add(pc.multiply(numbers, scale), offset))
 
 
 class TagMap:
@@ -138,7 +150,10 @@ class TagMap:
                 f"for the tag {tag!r}, {error}. Give the tag's unit or scale in the config"
             ) from None
         owner = None if channel.ship_wide else engine_id
-        return Destination(owner, channel.name, Conversion(scale * mapped.scale, offset))
+        converts = Conversion(scale * mapped.scale, offset)
+        return Destination(
+            owner, channel.name, converts, self.profile(engine_id).declared.sentinels
+        )
 
     def _find(self, tag: str) -> tuple[str, Tag] | None:
         """Declared tags first. Folders or topics in front of a tag do not matter."""

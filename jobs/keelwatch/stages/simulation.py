@@ -71,9 +71,7 @@ def windows_of(ship: Ship, interval: int = 60, engine_id: str | None = None) -> 
         for tag in rows:
             to = tags.destination(tag, None)
             if to.channel and to.engine_id in (None, engine_id):
-                values[to.channel] = (
-                    rows[tag].to_numpy() * to.conversion.scale + to.conversion.offset
-                )
+                values[to.channel] = to.converted(pa.array(rows[tag].to_numpy())).to_numpy()
         days.append(prepare_day(times[0].date(), times.asi8, values, profile, config.window))
     return Windows.from_days(days, profile, config.window)
 

@@ -82,10 +82,14 @@ class Episode:
     @property
     def leading(self) -> Symptom:
         """The gravest finding; else a faulty sensor, which explains the rest; else the first."""
-        return max(
+        first = max(
             self.symptoms,
             key=lambda s: (SEVERITIES.index(s.severity), s.how == "logger", s.is_of_sensor),
         )
+        if first.is_of_sensor or first.severity == "critical":
+            return first
+        # The model's figure for the same sensor allows for the load, and matches its chart.
+        return next((s for s in self.symptoms if s.signal == first.channel), first)
 
     @property
     def severity(self) -> str:
@@ -97,7 +101,7 @@ class Episode:
         """Danger first. Otherwise the model knows best, having weighed every sensor."""
         leading = self.leading
         if leading.how is None:
-            return self.causes
+            return self.causes or next((s.causes for s in self.symptoms if s.causes), [])
         faults = [
             cause for cause in self.causes if cause.key != SENSOR_DRIFT and not leading.is_of_sensor
         ]

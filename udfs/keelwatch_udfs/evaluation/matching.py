@@ -28,6 +28,8 @@ class Evaluation:
         """NaN where there is nothing to measure."""
         faults = self.faults
         found, gradual = faults[faults["alerts"] > 0], faults[faults["is_gradual"]]
+        placed = found["right_component"].astype(float)
+        is_cylinder = [_part(fault).startswith("cylinder") for fault in found.itertuples()]
         return {
             "faults": len(faults),
             "found": (faults["alerts"] > 0).mean(),
@@ -37,7 +39,8 @@ class Evaluation:
             "gradual_in_time": (gradual["size_when_found"] < 0.5).mean(),
             "gradual_size_when_found": _median(gradual["size_when_found"].fillna(1)),
             "alerts_per_fault": found["alerts"].mean(),
-            "right_component": found["right_component"].dropna().astype(float).mean(),
+            "right_cylinder": placed[is_cylinder].mean(),
+            "right_component": placed.mean(),
             "right_diagnosis": found["right_diagnosis"].dropna().astype(float).mean(),
         }
 

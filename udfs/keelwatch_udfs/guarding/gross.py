@@ -33,11 +33,13 @@ class GrossState:
 class Gross:
     """Arrays are windows by guarded channels. The first check to fire gives the finding."""
 
-    def __init__(self, state: GrossState, windows: Windows) -> None:
+    def __init__(self, state: GrossState, windows: Windows, stuck: np.ndarray) -> None:
+        """`stuck` is windows by all channels."""
         self._state, self._windows, self._hours = state, windows, windows.seconds / 3600
         self._channels = [c for c in windows.channels if c.guard and c.role != "ignored"]
         self._names = [channel.name for channel in self._channels]
         self._low, self._high = windows.held(self._names)
+        self._stuck = stuck[:, [windows.names.index(name) for name in self._names]]
         self._mean = np.where(windows.working[:, None], windows.means(self._names), np.nan)
         # A guard that names a fault on one side only does not mind the other.
         guards = [channel.guard or Guard() for channel in self._channels]
@@ -67,11 +69,16 @@ class Gross:
         self._check_collapse()
         recent, may_rise = self._recent()
         self._check_siblings(recent)
-        self._mark(may_rise & (self._high > recent + self._setting("rise")), 1, "recent", recent)
+        self._mark(
+            may_rise & ~self._stuck & (self._high > recent + self._setting("rise")),
+            1,
+            "recent",
+            recent,
+        )
         self._mark(self._low < below, -1, "limit", below)
         self._mark(self._high > above, 1, "limit", above)
-        for name, low in zip(self._names, self._low.T, strict=True):
-            findings.looked_at[GUARD + name] = np.isfinite(low)
+        for name, seen in zip(self._names, (np.isfinite(self._low) & ~self._stuck).T, strict=True):
+            findings.looked_at[GUARD + name] = seen
         if self._sign.any():
             self._report(findings, np.where(self._sign < 0, self._expected, recent))
 
@@ -120,14 +127,16 @@ class Gross:
         far, families = self._setting("from_siblings"), dict[str, list[int]]()
         for i in np.flatnonzero(np.isfinite(far)).tolist():
             families.setdefault(self._channels[i].kind, []).append(i)
-        centres = np.full((3, *self._low.shape), np.nan)
+        # A stuck sensor would seem to leave its siblings at every change of load.
+        readings = np.where(self._stuck, np.nan, [self._low, self._high, self._mean])
+        centres = np.full(readings.shape, np.nan)
         for members in (own for own in families.values() if len(own) > 1):
-            for centre, values in zip(centres, (self._low, self._high, self._mean), strict=True):
+            for centre, values in zip(centres, readings, strict=True):
                 own = values[:, members]
                 centre[:, members] = (
                     own[:, ::-1] if len(members) == 2 else row_medians(own)[:, None]
                 )
-        down, up, gap = np.array([self._low, self._high, self._mean]) - centres
+        down, up, gap = readings - centres
         memory = np.array([self._state.gaps.get(name, (0.0, 0.0, 0.0)) for name in self._names])
         lasting, usual = _follow_gaps(gap, _OPENED_SHARE * far, memory, self._hours)
         self._state.gaps.update(zip(self._names, map(tuple, memory.tolist()), strict=True))
@@ -142,7 +151,7 @@ class Gross:
         if not (sides[0].any() or sides[1].any()):
             return
         # If the odd one has stayed where it was, it is the others that have moved.
-        moved = np.array([self._low, self._high]) - recent
+        moved = readings[:2] - recent
         stayed = [
             side & (np.abs(own) < _STAYED_SHARE * np.abs(now - np.nan_to_num(usual)))
             for side, own, now in zip(sides, moved, (down, up), strict=True)

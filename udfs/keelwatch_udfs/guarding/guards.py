@@ -9,6 +9,15 @@ from keelwatch_udfs.guarding.gross import Gross, GrossState
 from keelwatch_udfs.guarding.silence import Presence, SilenceState
 from keelwatch_udfs.preparation.windows import Windows
 
+_STUCK_SECONDS = 8000  # more than two rows of an hourly log
+
+
+def _stuck(windows: Windows) -> np.ndarray:
+    """Windows by channels: whether it has not moved for hours."""
+    has_moved = (np.diff(windows.mean, axis=0, prepend=np.nan) != 0) | (windows.std > 0)
+    moved_at = np.maximum.accumulate(np.where(has_moved, windows.start[:, None], 0), axis=0)
+    return np.asarray(windows.start[:, None] - moved_at > _STUCK_SECONDS)
+
 
 @dataclass
 class Guards:
@@ -21,7 +30,7 @@ class Guards:
         frozen = self.silence.frozen_logger(windows, first, findings)
         live = windows[first:].without(frozen)
         self.silence.lost_sensors(live, findings)
-        Gross(self.gross, live).add_to(findings)
+        Gross(self.gross, live, _stuck(windows)[first:]).add_to(findings)
         return findings, frozen
 
     def renew(self, channels: list[str]) -> None:

@@ -6,17 +6,27 @@ import numpy as np
 
 from keelwatch_udfs.alerting.episodes import SENSOR, channel_of
 from keelwatch_udfs.engine.channels import mean_of
-from keelwatch_udfs.guarding.findings import LOGGER, LOST
+from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.guarding.findings import GUARD, LOGGER, LOST
 from keelwatch_udfs.preparation.windows import Windows
 
 # A gradual fault is older than its estimated onset, so this much before it is left out too.
 _BEFORE_ONSET_SECONDS = 2 * 86_400
+_GROSS_STEPS = 1.2
 
 
 class Alerted(NamedTuple):
     started_at: float
     ended_at: float
     symptoms: list[str]
+
+
+def is_gross(profile: Profile, symptoms: list[str], peak: float) -> bool:
+    """Whether an alert is beyond what a dismissal can make normal."""
+    guarded = profile.known(channel_of(name) for name in symptoms if name.startswith(GUARD))
+    # A part may well differ from its siblings by a little more than its guard allows.
+    steps = [c.guard.from_siblings or 0.0 for c in guarded if c.guard]
+    return LOGGER in symptoms or any(peak >= _GROSS_STEPS * step for step in steps)
 
 
 def without_faults(

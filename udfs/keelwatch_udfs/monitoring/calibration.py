@@ -13,6 +13,8 @@ from keelwatch_udfs.monitoring.signals import Signal
 _MONTH_SECONDS = 30 * 86_400
 # What is known of sensors in general is worth this many independent observations.
 _PRIOR_FREEDOM = 6.0
+# Real sensors have heavier tails than the normal, however long they have been watched.
+_TAIL_FREEDOM = 25.0
 # A level also carries wander too slow for the baseline to show, and the baseline's own error.
 _UNSEEN_WANDER = 1.15
 # A sudden fault comes at full size, so the quickest charts can ask for more and ignore hunting.
@@ -100,7 +102,7 @@ def control_limits(
     """
     floor = chart_floors(signals)
     shares = np.array([[signal.budget_share] * len(CHARTS) for signal in signals])
-    freedom = noise.freedom + _PRIOR_FREEDOM
+    freedom = 1 / (1 / (noise.freedom + _PRIOR_FREEDOM) + 1 / _TAIL_FREEDOM)
     chances = _MONTH_SECONDS / noise.memory_seconds * _CROSSINGS_PER_MEMORY
     # Student's t allows for how little a short history says about a slow chart's variance.
     at_floor = chances * stdtr(freedom, -floor / noise.sigma) * np.isfinite(noise.sigma)

@@ -10,6 +10,7 @@ from keelwatch_udfs.preparation.statistics import held_extremes
 
 # In a window with a start or a stop, oil pressure needs this long, and this share of the speed.
 _BUILD_UP, _NEAR_SPEED = 30_000_000, 0.8
+_VACUUM = -1.0
 
 
 def held_columns(
@@ -32,8 +33,9 @@ def held_columns(
             continue
         lowest, highest = values.min(), values.max()
         # Under its range a temperature is a lost signal, while a pressure may have collapsed.
-        if lowest < channel.range[0] and not (channel.guard and channel.guard.collapse):
-            counts = counts & (values >= channel.range[0])
+        least = _VACUUM if channel.guard and channel.guard.collapse else np.inf
+        if lowest < (least := min(least, channel.range[0])):
+            counts = counts & (values >= least)
         for sentinel in (*profile.declared.sentinels, np.inf, -np.inf):
             if lowest <= sentinel <= highest:
                 counts = counts & (values != sentinel)

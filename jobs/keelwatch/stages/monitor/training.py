@@ -17,9 +17,8 @@ from keelwatch.stages.monitor.silver import read_windows
 from keelwatch_udfs.alerting.causes import in_sentence
 from keelwatch_udfs.engine.digests import seed_for
 from keelwatch_udfs.engine.errors import TooLittleDataError
-from keelwatch_udfs.guarding.findings import GUARD, LOGGER
 from keelwatch_udfs.model.engine_model import FORMAT_VERSION, Bequest, EngineModel
-from keelwatch_udfs.model.healthy import Alerted, without_faults
+from keelwatch_udfs.model.healthy import Alerted, is_gross, without_faults
 from keelwatch_udfs.model.training import accepting, challenge, complete_model
 from keelwatch_udfs.monitoring.monitor import fit_monitor, with_sisters
 from keelwatch_udfs.preparation.windows import Windows
@@ -72,17 +71,15 @@ def _evidence(
     """The windows, the same without alerted spans, and the dismissed alerts."""
     standing = verdicts(history.events, alerts)
     dismissed = [
-        a for a in alerts if standing.get(a["alert_id"]) == "dismissed" and not _is_gross(a)
+        a
+        for a in alerts
+        if standing.get(a["alert_id"]) == "dismissed"
+        and not is_gross(job.profile, a["symptoms"], a["peak"] or 0.0)
     ]
     windows = _training_windows(job, history, due).renewed(_renewals(history, due))
     faults = [_alerted(alert) for alert in alerts if alert not in dismissed]
     healthy = without_faults(windows, faults, due.baseline_to.timestamp(), due.is_for_sensors)
     return windows, healthy, dismissed
-
-
-def _is_gross(alert: Record) -> bool:
-    """No dismissal makes that normal."""
-    return any(symptom.startswith((GUARD, LOGGER)) for symptom in alert["symptoms"])
 
 
 def _renewals(history: History, due: Due) -> dict[str, float]:

@@ -61,10 +61,10 @@ channels:
     relative: 0.7
     bends_upward: true
     lost_at_zero: true
-    least_deviation: 0.012
-    less_likely: [1, 6]
+    least_deviation: 0.025
+    less_likely: [1, 5]
     least_spread_ratio: 3
-    budget_share: 12
+    budget_share: 4
     witnesses:
       - {intake_air_temp_c: [-0.003, 0.002], engine_room_temp_c: [-0.003, 0.002], exhaust_temp_c: [-0.001, 0.0012]}
       - {gas_oil_share: [0, 0.05]}
@@ -116,7 +116,7 @@ channels:
     less_likely: [1.4, 1]
     least_mean_deviation: 10
     mean_less_likely: [3, 1]
-    budget_share: 12
+    budget_share: 4
     made_up: 0.2
     # Hot air raises every exhaust, and many ships do not log it. It also costs boost.
     hidden_cause:
@@ -177,15 +177,15 @@ channels:
 
   turbine_inlet_temp_c:
     hotter_than: turbine_outlet_temp_c
-    least_deviation: 6
+    least_deviation: 8
     witnesses:
       - {exhaust_temp_c: [1, 0.15], intake_air_temp_c: [1.6, 0.5], climate_c: [1, 1]}
       - {exhaust_imbalance_c: [0, 0.5]}
       - {gas_oil_share: [0, 1.8]}
   turbine_outlet_temp_c:
-    least_deviation: 4
+    least_deviation: 6
     less_likely: [1.8, 1]
-    budget_share: 12
+    budget_share: 4
     witnesses:
       - {turbine_inlet_temp_c: [0.88, 0.1], exhaust_temp_c: [0.88, 0.15], climate_c: [1, 1]}
       - {gas_oil_share: [0, 4.5]}
@@ -197,8 +197,8 @@ channels:
   turbo_speed_rpm:
     relative: 1000
     lost_at_zero: true
-    least_deviation: 0.015
-    less_likely: [1, 2]
+    least_deviation: 0.02
+    less_likely: [1, 3]
     least_spread_ratio: 2
     witnesses:
       - {scav_air_press_bar: [0.4, 0.25]}
