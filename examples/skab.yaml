@@ -6,8 +6,9 @@ learning:
 
 alerts:
   persistence: 5s
-  # About one in four hours: the experiments last twenty minutes.
-  false_alerts_per_month: 200
+  # The experiments last twenty minutes, so even a short excursion matters.
+  patience: 0s
+  false_alerts_per_month: 1200
   detectors: [expected]
 
 defaults:

@@ -195,7 +195,7 @@ def prepare_days(job: PrepareJob) -> Prepared:
             rows[WINDOWS.name].append(with_day(to_arrow(prepared.windows), day))
             rows[SEGMENTS.name].append(with_day(to_arrow(prepared.segments), day))
             quality += [row | {"day": day} for row in prepared.quality]
-            records[-1] |= _summary(prepared.windows, job.window)
+            records[-1] |= _summary(prepared.windows, job)
         reached(len(records) / len(job.days))
     rows[DATA_QUALITY.name].append(DATA_QUALITY.from_records(quality))
     ledger = PREPARED_DAYS.from_records(records)
@@ -204,10 +204,15 @@ def prepare_days(job: PrepareJob) -> Prepared:
     return Prepared(changes, pc.max(ledger["last_at"]).as_py())
 
 
-def _summary(windows: dict[str, np.ndarray], window: timedelta) -> Record:
+def _summary(windows: dict[str, np.ndarray], job: PrepareJob) -> Record:
     content = hashlib.sha256()
     for name, column in windows.items():
         content.update(name.encode() + column.tobytes())
+    # Below a user's own threshold, an engine that turns does not count as running.
+    window, running = (
+        job.window,
+        ["under_way"] + ["manoeuvring"] * (not job.profile.declared.running_over),
+    )
     hours, states, starts = window / timedelta(hours=1), windows["state"], windows["window_start"]
     return {
         "output_hash": content.hexdigest()[:16],
@@ -215,7 +220,7 @@ def _summary(windows: dict[str, np.ndarray], window: timedelta) -> Record:
         "last_at": starts[-1].item() + window,
         "under_way_from": next(iter(starts[states == "under_way"].tolist()), None),
         "known_hours": hours * (states != "unknown").sum(),
-        "running_hours": hours * np.isin(states, ["manoeuvring", "under_way"]).sum(),
+        "running_hours": hours * np.isin(states, running).sum(),
         "under_way_hours": hours * (states == "under_way").sum(),
         "coverage": windows["coverage"].sum() * hours / 24,
     }

@@ -1,11 +1,12 @@
 """What may lie behind an alert, and the ways in which a sensor itself can fail."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from keelwatch_udfs.engine.channels import Channel
 
 SENSOR_DRIFT, SENSOR_STUCK = "sensor_drift", "sensor_stuck"
 _SENSOR_PREVALENCE = 0.4
+_MOST_LISTED = 4
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,24 @@ class Cause:
 def in_sentence(label: str) -> str:
     """Without its first capital, unless that is part of a name such as TC2."""
     return label if label[1:2].isupper() else label[:1].lower() + label[1:]
+
+
+def listed(labels: list[str]) -> str:
+    """For the middle of a sentence."""
+    named = [in_sentence(label) for label in labels[:_MOST_LISTED]]
+    named += [f"{len(labels) - _MOST_LISTED} more"] * (len(labels) > _MOST_LISTED)
+    return " and ".join(filter(None, [", ".join(named[:-1]), *named[-1:]]))
+
+
+UNEXPLAINED = Cause(
+    "unexplained",
+    "Unexplained",
+    "No known fault fits. Compare with the local gauges, and ask the crew what has changed",
+)
+
+
+def unexplained(labels: list[str]) -> Cause:
+    return replace(UNEXPLAINED, title=f"{UNEXPLAINED.title} ({listed(labels)})")
 
 
 def stuck_sensor(label: str) -> Cause:

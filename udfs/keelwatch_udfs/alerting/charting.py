@@ -50,7 +50,9 @@ class Charting:
         self._monitor, self._persistence, self._settings = monitor, persistence, settings
         # One sample alone raises nothing, however many windows it lasts.
         self._lasting = max(persistence, 2, monitor.repeats + _STRADDLED if monitor.repeats else 0)
-        self.signals = monitor.signals + (opinions.signals if opinions else ())
+        joint = monitor.coupling and Opinions((monitor.coupling.signal,), monitor.coupling.noise)
+        others = [own for own in (joint, opinions) if own]
+        self.signals = sum((own.signals for own in others), monitor.signals)
         self._enabled = np.array([s.detector in settings.detectors for s in self.signals])
         channels = profile.known([*{*monitor.frozen.channels, *monitor.quantities.sensors}])
         self._channels = {channel.name: channel for channel in channels}
@@ -62,10 +64,13 @@ class Charting:
 
         self._floors = np.array([signal.floors for signal in self.signals])
         self._chart_floors = chart_floors(self.signals)
-        noises = [noise.beside(opinions.noise) if opinions else noise for noise in monitor.noises]
+        noises = [noise.beside(*(own.noise for own in others)) for noise in monitor.noises]
         budget = settings.false_alerts_per_month
+        # Where a profile says what size matters, that size speaks for itself.
+        wait = settings.patience_seconds(persistence * monitor.window_seconds)
+        self._patience = np.array([0.0 if signal.has_scale else wait for signal in self.signals])
         self._limits = np.stack(
-            [control_limits(n, self.signals, self._enabled, budget) for n in noises]
+            [control_limits(n, self.signals, self._enabled, self._patience, budget) for n in noises]
         )
 
     def evidence(
@@ -90,10 +95,16 @@ class Charting:
         actual, residual, doubt = found.actual[first:], found.residual[first:], found.doubt[first:]
         extra = ((0, 0), (0, len(self.signals) - len(monitor.signals)))
         steady = monitor.steady(trusted)[first:]
-        if opinions:
-            actual = np.hstack([actual, opinions[0]])
-            residual = np.hstack([residual, np.where(steady[:, None], opinions[1], np.nan)])
-            doubt = np.pad(doubt, (*extra, (0, 0)))
+        others, shares = [], np.empty((len(today), 0))
+        if monitor.coupling:
+            score, shares = monitor.coupling.scores(windows.start, found.residual, found.doubt)
+            # It knows how the sensors move together under the first expectation only.
+            score, shares = np.where(inputs == 0, score, np.nan)[first:, None], shares[first:]
+            others.append((score, score - 1))
+        for values, residuals in [*others, *([opinions] if opinions else [])]:
+            actual = np.hstack([actual, values])
+            residual = np.hstack([residual, np.where(steady[:, None], residuals, np.nan)])
+        doubt = np.pad(doubt, (*extra, (0, 0)))
 
         state.charts = state.charts or ChartState.fresh(*doubt.shape[1:])
         charted = self._chart(state.charts, today, residual, doubt, inputs[first:])
@@ -112,6 +123,8 @@ class Charting:
             actual=actual,
             scale=np.pad(found.scale[first:], extra, constant_values=1.0),
             residual=residual,
+            coupling=monitor.coupling,
+            joint_shares=shares,
             sensors=self._sensors,
             frozen=(still >= monitor.frozen.frozen_after)
             & np.isfinite(reading)
@@ -140,8 +153,9 @@ class Charting:
         calibrated, floors = self._limits[inputs], np.tile(self._floors, (len(today), 1, 1))
         limit = smoothed.widened(np.maximum(calibrated, self._chart_floors))
         adjust_limits(self.signals, smoothed, calibrated, limit, floors)
+        waits = self._lasting, self._patience / today.seconds
         return judge(
-            state, today.start, residual, smoothed, limit, floors, self._persistence, self._lasting
+            state, today.start, residual, smoothed, limit, floors, self._persistence, *waits
         )
 
     def _other_units(self, windows: Windows, found: Deviations) -> np.ndarray:

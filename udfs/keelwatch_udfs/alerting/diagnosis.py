@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from keelwatch_udfs.alerting.causes import Cause, faulty_sensor
+from keelwatch_udfs.alerting.causes import UNEXPLAINED, Cause, faulty_sensor
 from keelwatch_udfs.engine.channels import Channel, spread_of
 from keelwatch_udfs.engine.declaration import Fault
+from keelwatch_udfs.monitoring.charts import LEVEL
 from keelwatch_udfs.monitoring.monitor import Monitor
 
 # A real fault's proportions differ from the table's by about this share.
@@ -14,6 +15,10 @@ _LOOSENESS = 0.35
 _BROKEN_PHYSICS_ODDS = 50.0
 # Symptoms of one fault suggest sizes for it that differ by less than this factor.
 _MOST_UNEVEN = 5
+# A move is clear at so many times a signal's noise, and absent below this share of itself.
+_CLEAR, _ABSENT = 2.5, 0.4
+# In log likelihood: a cause this far behind the best is no longer its rival.
+_OUTDONE = 3.0
 
 
 class Diagnoser:
@@ -30,7 +35,7 @@ class Diagnoser:
         self._patterns = monitor.response(shifts)
         least = np.array([signal.floor for signal in monitor.signals])
         # Each signal's own scale; the limit for hidden climate is far wider than its noise.
-        self._noise = np.hypot(monitor.noises[0].sigma[:, -1], 0.2 * least)
+        self._noise = np.hypot(monitor.noises[0].sigma[:, LEVEL], 0.2 * least)
         self._noise = np.where(np.isfinite(self._noise), self._noise, 1e9)
         strength = np.abs(self._patterns) / self._noise
         self._moves = strength > 0.1 * strength.max(axis=1, keepdims=True)
@@ -93,11 +98,34 @@ class Diagnoser:
             c.prevalence * (_BROKEN_PHYSICS_ODDS if c.sensor in implausible else 1) for c in causes
         ]
         likelihood = fit.max(axis=1) + np.log(odds)
+        sizes, is_known = at_face_value[:, used] / noise, np.array([not c.sensor for c in causes])
+        is_other = np.flatnonzero(used) != leading
         ranked: dict[str, Cause] = {}
         for i in np.argsort(-likelihood, kind="stable"):
-            if len(ranked) < 2 or (len(ranked) < 3 and likelihood[i] > likelihood.max() - 3):
-                ranked.setdefault(causes[i].key, causes[i])
+            cause, is_rival = causes[i], likelihood[i] > likelihood.max() - _OUTDONE
+            if cause.sensor and cause.sensor not in implausible:
+                others = sizes[i, is_other], sizes[is_known][:, is_other], (seen / noise)[is_other]
+                if not (is_rival and _is_alone(*others)):
+                    continue
+            if not (ranked or is_rival):
+                ranked[UNEXPLAINED.key] = UNEXPLAINED
+            if len(ranked) < 2 or (len(ranked) < 3 and is_rival):
+                ranked.setdefault(cause.key, cause)
         return list(ranked.values())
+
+
+def _is_alone(own: np.ndarray, known: np.ndarray, seen: np.ndarray) -> bool:
+    """Whether another signal shows that a sensor has moved and the engine has not.
+
+    All are in units of each other signal's noise: what the sensor's fault would do to it, what each
+    known fault would, and what it did.
+    """
+    # A signal that is judged against the sensor has moved as if only the sensor had.
+    if ((np.abs(own) > _CLEAR) & (np.abs(seen - own) < _ABSENT * np.abs(own))).any():
+        return True
+    # Or one that every known cause would have moved has not.
+    least = np.abs(known - own).min(axis=0) if len(known) else np.zeros(len(own))
+    return bool(((least > _CLEAR) & (np.abs(seen - own) < _ABSENT * least)).any())
 
 
 Suspect = tuple[Cause, dict[str, float]]  # with the shift of each quantity that it moves

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from keelwatch_udfs.alerting.causes import SENSOR_DRIFT, Cause
+from keelwatch_udfs.alerting.causes import SENSOR_DRIFT, UNEXPLAINED, Cause, unexplained
 from keelwatch_udfs.engine.severity import SEVERITIES, Severity
+from keelwatch_udfs.monitoring.coupling import JOINT
 from keelwatch_udfs.monitoring.signals import Signal
 
 # Multiples of the smallest deviation worth an alert.
@@ -36,6 +37,7 @@ class Symptom:
     kind: str = ""  # the name under which the profile declares its channel
     farthest: float = 0.0  # in its own unit
     spared: list[str] = field(default_factory=list)  # of a family's mean: the parts that stayed put
+    blamed: list[str] = field(default_factory=list)  # of the joint score: the sensors behind it
     # A guard's finding says for itself how it was found, what it suggests and how grave it is.
     how: str | None = None
     causes: list[Cause] = field(default_factory=list)
@@ -71,20 +73,29 @@ class Episode:
     started_at: float
     raised_at: float
     raised_by: str
-    symptoms: list[Symptom]  # the ones still open; for an ended episode, its last
+    symptoms: list[Symptom]  # the ones still open; for an ended episode, the first leads
     history: list[str] = field(default_factory=list)
     worst: float = 0.0
     causes: list[Cause] = field(default_factory=list)  # as the model ranks them
     last_seen_at: float = 0.0
     ended_at: float | None = None
     gravest: Severity = "low"  # of the guards' findings
+    calmed: list[Symptom] = field(default_factory=list)  # each with the causes that it suggested
+    returns: int = 0
+    returned_at: float | None = None
+    rested_windows: int = 0
 
     @property
     def leading(self) -> Symptom:
         """The gravest finding; else a faulty sensor, which explains the rest; else the first."""
         first = max(
             self.symptoms,
-            key=lambda s: (SEVERITIES.index(s.severity), s.how == "logger", s.is_of_sensor),
+            key=lambda s: (
+                SEVERITIES.index(s.severity),
+                s.how == "logger",
+                s.is_of_sensor,
+                s.signal != JOINT,
+            ),
         )
         if first.is_of_sensor or first.severity == "critical":
             return first
@@ -101,16 +112,25 @@ class Episode:
         """Danger first. Otherwise the model knows best, having weighed every sensor."""
         leading = self.leading
         if leading.how is None:
-            return self.causes or next((s.causes for s in self.symptoms if s.causes), [])
-        faults = [
-            cause for cause in self.causes if cause.key != SENSOR_DRIFT and not leading.is_of_sensor
-        ]
+            guarded = next((s.causes for s in self.symptoms if s.how), [])
+            is_unexplained = not self.causes or self.causes[0].key == UNEXPLAINED.key
+            return (
+                guarded or [self._unexplained(), *self.causes[1:]]
+                if is_unexplained
+                else self.causes
+            )
+        doubts = SENSOR_DRIFT, UNEXPLAINED.key
+        faults = [c for c in self.causes if c.key not in doubts and not leading.is_of_sensor]
         is_dangerous = leading.severity == "critical"
         ranked = leading.causes[:1] if is_dangerous or not faults else faults[:2]
         # Doubts about the sensor stand until another sensor bears it out.
         if len({symptom.channel for symptom in self.symptoms}) == 1:
             ranked = ranked[:1] + leading.causes[1:]
         return ranked
+
+    def _unexplained(self) -> Cause:
+        labels = (label for s in (self.leading, *self.symptoms) for label in s.blamed or [s.label])
+        return unexplained(list(dict.fromkeys(labels)))
 
     @property
     def place(self) -> Symptom | Cause:
@@ -121,9 +141,12 @@ class Episode:
 
 @dataclass
 class Episodes:
-    """Changes `open` in place."""
+    """Changes its lists in place."""
 
     open: list[Episode]
+    resting: list[Episode] = field(
+        default_factory=list
+    )  # ended, but so lately that they may return
     ended: list[Episode] = field(default_factory=list)
 
     def holder(self, name: str) -> tuple[Episode, Symptom] | None:
@@ -134,6 +157,12 @@ class Episodes:
         if episode is None:
             episode = Episode(symptom.started_at, at, symptom.signal, [])
             self.open.append(episode)
+        elif episode in self.resting:
+            self.resting.remove(episode)
+            self.open.append(episode)
+            episode.calmed, episode.symptoms, episode.ended_at = episode.symptoms, [], None
+            episode.returns, episode.returned_at = episode.returns + 1, at
+        episode.calmed = [other for other in episode.calmed if other.signal != symptom.signal]
         episode.symptoms.append(symptom)
         if symptom.signal not in episode.history:
             episode.history.append(symptom.signal)
@@ -146,6 +175,25 @@ class Episodes:
             episode.symptoms = rest
         elif episode in self.open:
             self.end(episode, at)
+
+    def calm(self, episode: Episode, symptom: Symptom, at: float) -> None:
+        """Closes a charted symptom that has passed. An episode ends as what it first was."""
+        self.close(episode, symptom, at)
+        if symptom.is_of_sensor:
+            return
+        symptom.causes = episode.causes
+        episode.calmed.append(symptom)
+        if episode.ended_at is not None:
+            episode.symptoms = sorted(episode.calmed, key=lambda s: episode.history.index(s.signal))
+            episode.calmed, episode.causes, episode.rested_windows = [], episode.leading.causes, 0
+            # What a guard found was gross, and a return of that is news.
+            self.resting += [episode] if episode.gravest == "low" else []
+
+    def rest(self, longest: int) -> None:
+        """Counts one more judged window."""
+        for episode in self.resting:
+            episode.rested_windows += 1
+        self.resting[:] = [e for e in self.resting if e.rested_windows <= longest]
 
     def end(self, episode: Episode, at: float) -> None:
         episode.ended_at = max(float(at), episode.raised_at)

@@ -1,11 +1,15 @@
 """Everything that the alert decision sees of a run of windows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from keelwatch_udfs.monitoring.charts import Charted
+from keelwatch_udfs.monitoring.coupling import Coupling
 from keelwatch_udfs.monitoring.signals import Signal
+
+_MOST_BLAMED, _LEAST_BLAME = 3, 0.3
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Evidence:
     actual: np.ndarray
     scale: np.ndarray
     residual: np.ndarray
+    coupling: Coupling | None
+    joint_shares: np.ndarray  # windows by its members
     # By sensor that can freeze: windows by sensors.
     sensors: tuple[Signal, ...]
     frozen: np.ndarray
@@ -30,6 +36,21 @@ class Evidence:
     implausible: dict[str, np.ndarray]
     steady: np.ndarray
     unfamiliar: np.ndarray
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {signal.name: i for i, signal in enumerate(self.signals)}
+
+    def behind_joint_score(self, rows: slice) -> list[str]:
+        """The labels of the sensors with the largest shares in it."""
+        shares = np.nansum(self.joint_shares[rows], axis=0)
+        largest = np.argsort(-shares, kind="stable")[:_MOST_BLAMED]
+        members = self.coupling.members if self.coupling else ()
+        return [
+            self.signals[members[i]].label
+            for i in largest
+            if shares[i] >= _LEAST_BLAME * shares.max()
+        ]
 
     def in_real_units(self, row: int, signal: int, deviation: float) -> tuple[float, float]:
         """Actual and expected, for a smoothed deviation at this window's load."""

@@ -1,5 +1,7 @@
 """The decision: symptoms open and close, and those with one cause make one alert."""
 
+from itertools import chain
+
 import numpy as np
 
 from keelwatch_udfs.alerting.causes import changed_unit, stuck_sensor
@@ -7,17 +9,21 @@ from keelwatch_udfs.alerting.diagnosis import Diagnoser
 from keelwatch_udfs.alerting.episodes import SENSOR, Episode, Episodes, Symptom
 from keelwatch_udfs.alerting.evidence import Evidence
 from keelwatch_udfs.alerting.guard_tracker import GuardTracker
+from keelwatch_udfs.alerting.kinship import TOGETHER, Kinship
 from keelwatch_udfs.alerting.majority import as_one_part, has_stayed_put
 from keelwatch_udfs.engine.channels import mean_of
-from keelwatch_udfs.monitoring.charts import LEVEL, QUICK_LEVEL, STEP
+from keelwatch_udfs.monitoring.charts import LEVEL, QUICK_LEVEL, SLOW_LEVEL, STEP
+from keelwatch_udfs.monitoring.coupling import JOINT
 
 # In units of the persistence time.
 _CALM_TO_END = 36
-_TOGETHER = 6
+_MOST_CALMS = 4  # each return asks for one more spell of calm
+_MAY_RETURN_FOR = 14 * 36
 _SETTLED_AFTER = 18
 _OLD_AFTER = 72
 # What is left below this share of the worst is an after-effect, not the fault.
 _FADED = 0.4
+_SPIKE = 2.0  # times a signal's slowest average
 
 
 class Tracker:
@@ -34,7 +40,7 @@ class Tracker:
         self._episodes, self._open, self._seen = episodes, episodes.open, evidence
         self._diagnoser, self._guards, self._persistence = diagnoser, guards, persistence
         self._persistence_seconds = persistence * evidence.seconds
-        self._signal = {signal.name: i for i, signal in enumerate(evidence.signals)}
+        self._signal, self._kinship = evidence.places, Kinship(evidence, diagnoser, persistence)
         self._sensor = {SENSOR + sensor.name: i for i, sensor in enumerate(evidence.sensors)}
         self._showed_at: dict[int, int] = {}
         self._found = evidence.charted.confirmed * evidence.may_raise
@@ -52,6 +58,8 @@ class Tracker:
                 self._on_finding(row, signal, int(self._found[row, signal]))
         for episode in list(self._open):
             self._follow(episode, row)
+        if self._episodes.resting and self._seen.steady[row]:
+            self._episodes.rest(_MAY_RETURN_FOR * self._persistence)
 
     def finish(self) -> None:
         for episode in self._open:
@@ -63,12 +71,16 @@ class Tracker:
         if signal.detector == "siblings" and self._spares(row, index, sign, onset):
             return
         if held := self._episodes.holder(signal.name):
-            if not self._is_new_fault(row, index, sign, *held):
+            if not signal.has_scale and sign != held[1].sign:
+                # Nothing says that its two sides have different causes.
+                held[1].sign, held[1].peak, held[1].actual = sign, 0.0, None
+            if not (signal.has_scale and self._is_new_fault(row, index, sign, *held)):
                 return
             self._close(*held, onset)
         symptom = Symptom.of(signal, sign, onset)
-        home = next((e for e in self._open if self._belongs(e, symptom, row)), None)
-        self._add(home, symptom, row)
+        homes = (e for e in self._open if self._belongs(e, symptom, row))
+        earlier = (e for e in self._episodes.resting[::-1] if self._kinship.repeats(e, symptom))
+        self._add(next(chain(homes, earlier), None), symptom, row)
 
     def _spares(self, row: int, index: int, sign: int, onset: float) -> bool:
         """If the odd part has stayed put, the symptom is that of the others, by their mean."""
@@ -108,31 +120,9 @@ class Tracker:
         return bool(is_old and stepped)
 
     def _belongs(self, episode: Episode, symptom: Symptom, row: int) -> bool:
-        if self._guards.belongs(episode, symptom):
-            return True
-        new = self._signal[symptom.signal]
-        observed = self._observed(row, episode)
-        observed[new] = self._seen.charted.value[row, new, QUICK_LEVEL]
-        together = (
-            abs(symptom.started_at - episode.started_at) < _TOGETHER * self._persistence_seconds
+        return self._guards.belongs(episode, symptom) or self._kinship.joins(
+            episode, symptom, row, self._observed(row, episode)
         )
-        for other in episode.symptoms:
-            if other.signal not in self._signal:
-                continue
-            old = self._signal[other.signal]
-            # A related signal may have been unwatched in this window, or be recovering.
-            observed[old] = other.sign * max(other.peak, np.nan_to_num(other.sign * observed[old]))
-            if self._diagnoser.knows(old) and self._diagnoser.knows(new):
-                related = self._diagnoser.share_a_cause(old, new, observed)
-            else:
-                # The LSCP score may join any alert, but must not take a later fault into its own.
-                earlier, later = (self._seen.signals[i] for i in (old, new))
-                is_same = earlier.channel is not None and earlier.channel == later.channel
-                related = together or is_same or later.detector == "lscp"
-            # Where no known fault speaks of a signal, starting together is all the evidence.
-            if related or (together and not all(map(self._diagnoser.is_in_table, (old, new)))):
-                return True
-        return False
 
     def _on_faulty_sensor(self, row: int, index: int) -> None:
         sensor, since = self._seen.sensors[index], float(self._seen.still_since[row, index])
@@ -151,7 +141,7 @@ class Tracker:
                 return abs(other.started_at - since) <= self._persistence_seconds
             return (
                 other.signal == sensor.name
-                and other.started_at >= since - _TOGETHER * self._persistence_seconds
+                and other.started_at >= since - TOGETHER * self._persistence_seconds
             )
 
         homes = (
@@ -178,16 +168,15 @@ class Tracker:
                 if np.isnan(self._seen.residual[row, self._signal[symptom.signal]]):
                     continue
                 calm = self._update(episode, symptom, row)
-                # A faint fault hides in the noise for days, and must not be raised anew each time.
-                limit = self._seen.charted.limit[row, self._signal[symptom.signal], LEVEL]
-                needed = _CALM_TO_END * self._persistence * (1 if symptom.peak > 1.5 * limit else 4)
+                needed = _CALM_TO_END * self._persistence * min(1 + episode.returns, _MOST_CALMS)
             else:  # the model in force no longer watches it
                 calm, needed = True, 1
             if calm:
                 if symptom.calms(start) >= needed:
-                    self._close(episode, symptom, symptom.calm_since or start)
+                    self._diagnose(episode)
+                    self._episodes.calm(episode, symptom, symptom.calm_since or start)
             else:
-                if symptom.is_of_sensor or self._size(row, symptom) >= _FADED * episode.worst:
+                if symptom.is_of_sensor or self._shows(episode, symptom, row):
                     self.showing[row], episode.last_seen_at = True, float(self._seen.end[row])
                 # Noise alone interrupts a recovery now and then, and must not restart it.
                 symptom.calm_windows = max(symptom.calm_windows - 3, 0)
@@ -197,12 +186,16 @@ class Tracker:
         """Records the symptom's size, and tells whether the signal looks healthy again."""
         seen, index = self._seen, self._signal[symptom.signal]
         value, limit = seen.charted.value[row, index], seen.charted.limit[row, index]
-        quick, least = symptom.sign * value[QUICK_LEVEL], seen.signals[index].floor
+        signal = seen.signals[index]
+        quick, least = symptom.sign * value[QUICK_LEVEL], signal.floor
         lasting = min(quick, symptom.sign * value[LEVEL])
         is_young = seen.end[row] - episode.raised_at < _SETTLED_AFTER * self._persistence_seconds
         size = quick if is_young else lasting
         symptom.peak = max(symptom.peak, float(size))
-        episode.worst = max(episode.worst, symptom.peak / self._least_step(row, index))
+        # A passing spike of an unknown sensor says little of how grave its fault is.
+        grave = size if signal.has_scale else min(size, _SPIKE * symptom.sign * value[SLOW_LEVEL])
+        if signal.detector != "joint":
+            episode.worst = max(episode.worst, float(grave) / self._least_step(row, index))
         healthy_below = min(
             limit[QUICK_LEVEL], symptom.peak / 2, max(least / 2, _FADED * symptom.peak)
         )
@@ -214,6 +207,9 @@ class Tracker:
             not calm and quick > 0.75 * symptom.sign * value[LEVEL] and size > 0.5 * symptom.peak
         ):
             symptom.show(*seen.in_real_units(row, index, symptom.sign * size))
+            if symptom.signal == JOINT:
+                recent = slice(max(0, row - _SETTLED_AFTER * self._persistence), row + 1)
+                symptom.blamed = seen.behind_joint_score(recent)
             if symptom is self._first_charted(episode):
                 self._showed_at[id(episode)] = row
         return bool(calm)
@@ -223,10 +219,13 @@ class Tracker:
         limit = self._seen.charted.limit[row, index, LEVEL]
         return float(max(self._seen.signals[index].floor, limit / 2))
 
-    def _size(self, row: int, symptom: Symptom) -> float:
+    def _shows(self, episode: Episode, symptom: Symptom, row: int) -> bool:
+        # A recovery upsets the joint score as much as the fault did.
+        if symptom.signal == JOINT:
+            return len(episode.symptoms) == 1
         index = self._signal[symptom.signal]
-        quick = self._seen.charted.value[row, index, QUICK_LEVEL]
-        return float(symptom.sign * quick / self._least_step(row, index))
+        quick = symptom.sign * self._seen.charted.value[row, index, QUICK_LEVEL]
+        return bool(quick / self._least_step(row, index) >= _FADED * episode.worst)
 
     def _close(self, episode: Episode, symptom: Symptom, at: float) -> None:
         self._diagnose(episode)
@@ -239,7 +238,9 @@ class Tracker:
         return np.array(self._seen.charted.value[row, :, QUICK_LEVEL if is_young else LEVEL])
 
     def _first_charted(self, episode: Episode) -> Symptom | None:
-        return next((s for s in episode.symptoms if s.signal in self._signal), None)
+        return next(
+            (s for s in episode.symptoms if s.signal in self._signal and s.signal != JOINT), None
+        )
 
     def _diagnose(self, episode: Episode) -> None:
         """From the last window in which the first charted symptom showed clearly."""
@@ -258,4 +259,4 @@ class Tracker:
             if first.spared:
                 index = as_one_part(self._seen.signals, observed, index, first.spared)
             implausible = {name for name, rows in self._seen.implausible.items() if rows[row]}
-            episode.causes = self._diagnoser.rank(index, observed, implausible) or episode.causes
+            episode.causes = self._diagnoser.rank(index, observed, implausible)

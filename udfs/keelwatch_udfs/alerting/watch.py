@@ -19,6 +19,7 @@ from keelwatch_udfs.preparation.windows import Windows
 @dataclass
 class WatchState(ChartingState):
     episodes: list[Episode] = field(default_factory=list)
+    resting: list[Episode] = field(default_factory=list)
     guards: Guards = field(default_factory=Guards)
     renewed: dict[str, float] = field(default_factory=dict)  # by component, its latest work
 
@@ -27,6 +28,7 @@ class WatchState(ChartingState):
         if at <= self.renewed.get(component, -np.inf):
             return []
         self.renewed[component], episodes = at, Episodes(self.episodes)
+        self.resting.clear()
         logged = profile.known(self.guards.silence.sensors)
         self.guards.renew([channel.name for channel in logged if channel.is_of(component)])
         for episode in list(self.episodes):
@@ -72,7 +74,7 @@ class Watch:
         `opinions` are the actual values and residuals of the other methods' signals.
         """
         findings, frozen = state.guards.step(windows, first)
-        episodes, evidence, tracker = Episodes(state.episodes), None, None
+        episodes, evidence, tracker = Episodes(state.episodes, state.resting), None, None
         guards = GuardTracker(episodes, findings, windows[first:], self._faults)
         if charting := self._charting:
             # A renewed part is left to its guards until a model has learnt it anew.
@@ -88,4 +90,5 @@ class Watch:
         if tracker:
             tracker.finish()
         showing = tracker.showing if tracker else np.zeros(len(frozen), dtype=bool)
-        return Watched(evidence, episodes.ended, showing, frozen)
+        ended = [e for e in dict.fromkeys(episodes.ended) if e.ended_at is not None]
+        return Watched(evidence, ended, showing, frozen)

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from keelwatch_udfs.alerting.causes import listed
 from keelwatch_udfs.alerting.episodes import Episode, Symptom
 from keelwatch_udfs.engine.digests import digest
 
@@ -33,6 +34,9 @@ def _sentence(symptom: Symptom, started_at: datetime) -> str:
     if symptom.is_of_sensor:
         reading = amount(symptom.actual or 0, symptom.unit)
         return f"{symptom.label} has not moved from {reading} {since}"
+    if symptom.blamed:
+        led_by = listed(symptom.blamed)
+        return f"The sensors no longer move together as they did, led by {led_by}, {since}"
     if symptom.actual is None or symptom.expected is None:
         return f"{symptom.label} is unusual, {since}"
     if symptom.how:
@@ -49,7 +53,6 @@ def _sentence(symptom: Symptom, started_at: datetime) -> str:
 
 def alert_row(episode: Episode, vessel_id: str, engine_id: str) -> dict[str, object]:
     leading, started_at = episode.leading, _time(episode.started_at)
-    unexplained = "Compare the reading with the local gauge, and ask the crew what has changed"
     return {
         "alert_id": digest(vessel_id, engine_id, episode.raised_by, episode.raised_at),
         "vessel_id": vessel_id,
@@ -58,6 +61,7 @@ def alert_row(episode: Episode, vessel_id: str, engine_id: str) -> dict[str, obj
         "raised_at": _time(episode.raised_at),
         "last_seen_at": _time(max(episode.last_seen_at, episode.raised_at)),
         "ended_at": None if episode.ended_at is None else _time(episode.ended_at),
+        "returned_at": None if episode.returned_at is None else _time(episode.returned_at),
         "severity": episode.severity,
         "channel": leading.channel,
         "component": episode.place.component,
@@ -67,8 +71,8 @@ def alert_row(episode: Episode, vessel_id: str, engine_id: str) -> dict[str, obj
         "peak": leading.farthest,
         "unit": leading.unit,
         "summary": _sentence(leading, started_at),
-        "diagnosis": "; ".join(cause.title for cause in episode.likely) or "No known fault fits",
-        "advice": ". ".join([cause.check for cause in episode.likely] or [unexplained]) + ".",
+        "diagnosis": "; ".join(cause.title for cause in episode.likely),
+        "advice": ". ".join(cause.check for cause in episode.likely) + ".",
         "likely_faults": [cause.key for cause in episode.likely],
         "symptoms": episode.history,
     }

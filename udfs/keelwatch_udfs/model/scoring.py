@@ -19,7 +19,6 @@ from keelwatch_udfs.model.options import EARLY_HOURS, Methods
 from keelwatch_udfs.model.residual_rows import residual_rows
 from keelwatch_udfs.preparation.windows import Windows
 
-CONTEXT_SECONDS = 6 * 3600
 # A lasting fault makes every window an anomaly, so the night can afford only a rough estimate.
 _SHAPLEY_ORDERS = 2
 _FORECAST_COLUMNS = ("forecast", "forecast_ewma", "forecast_limit")

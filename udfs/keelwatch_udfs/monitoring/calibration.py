@@ -17,8 +17,11 @@ _PRIOR_FREEDOM = 6.0
 _TAIL_FREEDOM = 25.0
 # A level also carries wander too slow for the baseline to show, and the baseline's own error.
 _UNSEEN_WANDER = 1.15
+# A history shorter than so many persistence times has not shown it, and this much is assumed.
+_WANDER_SHOWS_IN, _WANDER_PER_SCATTER = 400, 0.7
 # A sudden fault comes at full size, so the quickest charts can ask for more and ignore hunting.
 _QUICK_FLOOR = 1.5
+_CHANGE_FLOOR = 0.6
 # A rough process crosses a high limit more often than independent samples a memory apart would.
 # This factor makes the budget an upper bound on what simulated fleets spend.
 _CROSSINGS_PER_MEMORY = 20.0
@@ -32,8 +35,8 @@ class Noise:
     freedom: Array  # degrees of freedom of that estimate
     memory_seconds: Array  # how long the chart takes to give an independent value
 
-    def beside(self, other: Noise) -> Noise:
-        return Noise(*map(np.vstack, zip(astuple(self), astuple(other), strict=True)))
+    def beside(self, *others: Noise) -> Noise:
+        return Noise(*map(np.vstack, zip(*map(astuple, (self, *others)), strict=True)))
 
 
 def measure_noise(
@@ -74,7 +77,10 @@ def measure_noise(
             variance[alike] = 0.15 * variance[alike] + 0.85 * variance[alike].mean(axis=0)
             freedom[alike] = 0.8 * freedom[alike].sum(axis=0)
             memory[alike] = memory[alike].mean(axis=0)
+    unseen = max(0.0, 1 - len(residual) / persistence / _WANDER_SHOWS_IN)
+    scatter = np.ma.masked_invalid(residual).var(axis=0).filled(0.0)[:, None]
     variance[:, IS_LEVEL] *= _UNSEEN_WANDER**2
+    variance[:, IS_LEVEL] += unseen * _WANDER_PER_SCATTER**2 * scatter
     return Noise(np.sqrt(variance), freedom, memory * persistence * window_seconds)
 
 
@@ -90,20 +96,29 @@ def _autocorrelation(series: np.ndarray) -> np.ndarray:
 
 def chart_floors(signals: tuple[Signal, ...]) -> np.ndarray:
     least = np.array([[signal.floor] for signal in signals])
-    return np.asarray(least * np.where(CHARTS[:, 0] == 0, _QUICK_FLOOR, 1))
+    # A change shows only part of a step, since the slower average follows it.
+    has_scale = np.array([[signal.has_scale] for signal in signals])
+    share = np.where(IS_LEVEL | has_scale, 1, _CHANGE_FLOOR)
+    return np.asarray(least * share * np.where(CHARTS[:, 0] == 0, _QUICK_FLOOR, 1))
 
 
 def control_limits(
-    noise: Noise, signals: tuple[Signal, ...], watched: np.ndarray, false_alerts_per_month: float
+    noise: Noise,
+    signals: tuple[Signal, ...],
+    watched: np.ndarray,
+    waits: np.ndarray,
+    false_alerts_per_month: float,
 ) -> np.ndarray:
     """Limits at which the `watched` signals together are expected to spend the budget.
 
+    `waits` are the seconds for which each must stay beyond them.
     Each chart gets its signal's share, and one that its floor will hold up leaves some to the rest.
     """
     floor = chart_floors(signals)
     shares = np.array([[signal.budget_share] * len(CHARTS) for signal in signals])
     freedom = 1 / (1 / (noise.freedom + _PRIOR_FREEDOM) + 1 / _TAIL_FREEDOM)
-    chances = _MONTH_SECONDS / noise.memory_seconds * _CROSSINGS_PER_MEMORY
+    # Crossings within one wait make one chance.
+    chances = _MONTH_SECONDS / (noise.memory_seconds / _CROSSINGS_PER_MEMORY + waits[:, None])
     # Student's t allows for how little a short history says about a slow chart's variance.
     at_floor = chances * stdtr(freedom, -floor / noise.sigma) * np.isfinite(noise.sigma)
     order = np.argsort((at_floor / shares)[watched], axis=None)

@@ -10,12 +10,14 @@ from keelwatch_udfs.engine.storage import Array
 # Time constants of the moving averages, in units of the persistence time.
 SCALES = np.array([0.75, 6.0, 36.0, 150.0])
 # A chart is one average less another, or less nothing. Quickest first, changes before levels.
-CHARTS = np.array([[0, 1], [1, 2], [1, 3], [0, -1], [1, -1]])
+CHARTS = np.array([[0, 1], [1, 2], [1, 3], [0, -1], [1, -1], [2, -1]])
 IS_LEVEL = CHARTS[:, 1] < 0
-STEP, SLOW_CHANGE, QUICK_LEVEL, LEVEL = 0, 2, 3, 4
+STEP, SLOW_CHANGE, QUICK_LEVEL, LEVEL, SLOW_LEVEL = 0, 2, 3, 4, 5
 _DOUBT_SIGMAS = 3.2
 _ONSET_SHARE = 0.35
 _SUPPORT_SHARE = 0.4
+# Far beyond its limit a chart confirms sooner. Inside it, evidence fades slower than it grew.
+_HASTENS_BEYOND, _FADING = 2.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class ChartState:
     averages: Array  # signals by scales by (residual, then its doubts)
     weights: Array  # signals by scales
     seen_at: Array
-    streak: Array  # signed count of windows that support a finding
+    streak: Array  # signed evidence, where one confirms a finding
     excursions: Array  # signals by charts: when each left the middle, negative if downward
 
     @classmethod
@@ -32,7 +34,7 @@ class ChartState:
             np.zeros((signals, len(SCALES), 1 + doubts)),
             np.zeros((signals, len(SCALES))),
             np.zeros(signals),
-            np.zeros(signals, dtype=np.int64),
+            np.zeros(signals),
             np.zeros((signals, len(CHARTS))),
         )
 
@@ -88,8 +90,12 @@ def judge(
     floors: np.ndarray,
     persistence: int,
     lasting: int,
+    patience: np.ndarray,
 ) -> Charted:
-    """Confirms after `lasting` windows. `floors` is windows by signals by (downward, upward)."""
+    """A signal just beyond a limit confirms after its `patience`, and none before `lasting`.
+
+    Both count windows. `floors` is windows by signals by (downward, upward).
+    """
     # Just after a gap, a slow average rests on too few windows for its limit to hold.
     ready = (CHARTS[:, 0] == 0) | (smoothed.weight > 0.5 * SCALES[CHARTS[:, 0]] * persistence)
     verdicts = _judge(
@@ -102,6 +108,7 @@ def judge(
         ready,
         floors,
         lasting,
+        np.maximum(patience, lasting).astype(np.float64),
         state.streak,
         state.excursions,
     )
@@ -166,7 +173,8 @@ def _judge(
     limit: np.ndarray,
     ready: np.ndarray,
     floors: np.ndarray,
-    persistence: int,
+    lasting: int,
+    patience: np.ndarray,
     streak: np.ndarray,
     excursions: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -176,7 +184,7 @@ def _judge(
         for s in range(residual.shape[1]):
             if np.isnan(residual[i, s]):
                 continue
-            supported = False
+            excess = 0.0
             for c in range(len(CHARTS)):
                 sign, size = 1 if value[i, s, c] > 0 else -1, abs(value[i, s, c])
                 if size < _ONSET_SHARE * limit[i, s, c]:
@@ -192,11 +200,14 @@ def _judge(
                         flag[i, s], onset[i, s] = sign, abs(excursions[s, c])
                     # One wild window keeps an average high, so each must speak for itself.
                     lead = sign * (residual[i, s] - reference[i, s, c])
-                    supported |= sign == flag[i, s] and lead > _SUPPORT_SHARE * limit[i, s, c]
-            if supported:
-                streak[s] = flag[i, s] * min(max(streak[s] * flag[i, s], 0) + 1, persistence)
-                if abs(streak[s]) == persistence:
+                    if sign == flag[i, s] and lead > _SUPPORT_SHARE * limit[i, s, c]:
+                        excess = max(excess, size / limit[i, s, c])
+            if excess:
+                gain = min(max(excess / _HASTENS_BEYOND, 1.0) ** 2 / patience[s], 1 / lasting)
+                streak[s] = flag[i, s] * min(max(streak[s] * flag[i, s], 0) + gain, 1)
+                if abs(streak[s]) > 1 - 1e-9:
                     confirmed[i, s] = flag[i, s]
             else:
-                streak[s] -= np.sign(streak[s])
+                loss = (_FADING if patience[s] > lasting else 1) / patience[s]
+                streak[s] = np.sign(streak[s]) * max(abs(streak[s]) - loss, 0)
     return flag, confirmed, onset

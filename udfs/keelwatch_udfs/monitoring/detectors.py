@@ -2,4 +2,4 @@
 
 from typing import Literal
 
-Detector = Literal["expected", "siblings", "spread", "frozen", "forecaster", "lscp"]
+Detector = Literal["expected", "siblings", "spread", "frozen", "joint", "forecaster", "lscp"]

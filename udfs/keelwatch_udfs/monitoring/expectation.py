@@ -17,7 +17,9 @@ from keelwatch_udfs.preparation.windows import Windows
 _CURVE_ERROR = 0.12
 # Wander gets mistaken for an effect of load, and extrapolation magnifies the mistake.
 _WANDER_IN_CURVE = 5.0
-_PER_LOG_LOAD_OUTSIDE = 0.6
+_PER_LOG_LOAD_OUTSIDE, _PER_INPUT_OUTSIDE = 0.6, 0.2
+# An input's effect is learnt from day to day, and over the seasons may differ by this share.
+_SEASON_ERROR = 0.2
 # Before any start has been seen, a warm-up may be off by this many curve errors.
 _WARMING_GUESS, _GUESS_WORTH_STARTS, _SECONDS_PER_START = 1.5, 1.0, 900.0
 
@@ -57,7 +59,9 @@ class Expectation:
     slopes: Slopes
     curve_error: Array  # by signal, at a novelty of one
     warming_error: Array  # by signal, just after a start
+    season_error: Array  # inputs by signals
     usual_log_loads: tuple[float, float]
+    usual_seasons: Array  # the lowest and highest, by input
     known_log_loads: Array  # the lowest and highest, by quantity
 
     def deviations(
@@ -73,8 +77,20 @@ class Expectation:
             is_unknown = (log_load[:, None] < lowest) | (log_load[:, None] > highest)
             values = np.where(is_unknown, np.nan, values)
         contrasts = contrast(signals, quantities, values, self.curves.expected(features))
-        novelty = _novelty(self.curves.novelty(features), log_load, self.usual_log_loads)
-        return _deviations(self, contrasts, novelty, log_load, self.point.warming(windows))
+        season = self.point.season(windows)
+        # Passing through a load on the way to another teaches less than the curves take it to.
+        outside = (
+            self.curves.novelty(features)[:, None],
+            _PER_LOG_LOAD_OUTSIDE * (log_load - log_load.clip(*self.usual_log_loads))[:, None],
+            _PER_INPUT_OUTSIDE * (season - season.clip(*self.usual_seasons)),
+        )
+        novelty = np.linalg.norm(np.hstack(outside), axis=1)
+        off_season = np.sqrt(season**2 @ self.season_error**2)
+        lasting = np.hypot(self._warming_doubt(windows), off_season)
+        return _deviations(self, contrasts, novelty, log_load, lasting)
+
+    def _warming_doubt(self, windows: Windows) -> np.ndarray:
+        return np.outer(self.point.warming(windows), self.warming_error)
 
     def unseen_deviations(
         self,
@@ -86,15 +102,8 @@ class Expectation:
     ) -> Deviations:
         """Those of the training windows under blocked cross-validation, for calibration."""
         contrasts = contrast(signals, quantities, values, held_out.expected)
-        log_load, warming = self.point.log_load(windows), self.point.warming(windows)
+        log_load, warming = self.point.log_load(windows), self._warming_doubt(windows)
         return _deviations(self, contrasts, held_out.novelty, log_load, warming)
-
-
-def _novelty(of_curves: np.ndarray, log_load: np.ndarray, usual: tuple[float, float]) -> np.ndarray:
-    """Passing through a load on the way to another teaches less than the curves take it to."""
-    return np.asarray(
-        np.hypot(of_curves, _PER_LOG_LOAD_OUTSIDE * (log_load - log_load.clip(*usual)))
-    )
 
 
 def _deviations(
@@ -102,7 +111,7 @@ def _deviations(
     contrasts: Contrasts,
     novelty: np.ndarray,
     log_load: np.ndarray,
-    warming: np.ndarray,
+    of_conditions: np.ndarray,
 ) -> Deviations:
     slopes, absent = expectation.slopes, np.isnan(contrasts.witnesses)
     witnesses = np.where(absent, 0.0, contrasts.witnesses)
@@ -120,7 +129,7 @@ def _deviations(
     phase = log_load[:, None] / BUMP_WIDTH
     doubt = np.empty((*residual.shape, 3 + witnesses.shape[2]))
     doubt[:, :, 0], doubt[:, :, 1] = off_curve * np.cos(phase), off_curve * np.sin(phase)
-    doubt[:, :, 2] = np.sqrt(unwitnessed + (warming[:, None] * expectation.warming_error) ** 2)
+    doubt[:, :, 2] = np.sqrt(unwitnessed + of_conditions**2)
     np.matmul(witnesses.swapaxes(0, 1), slopes.doubt, out=doubt[:, :, 3:].swapaxes(0, 1))
     return Deviations(
         contrasts.actual,
@@ -163,15 +172,17 @@ def fit_expectation(
         -1, block, len(signals)
     )
     wander = blocks.mean(axis=1).std(axis=0).filled(0.0)
-    error = np.hypot(
-        _curve_error(signals, quantities, fitted, log_load, slopes), _WANDER_IN_CURVE * wander
-    )
+    season, least = point.season(windows), np.array([s.least_deviation for s in signals])
+    steepness = _steepness(signals, quantities, fitted, np.column_stack([log_load, season]), slopes)
+    error = np.hypot(_CURVE_ERROR * steepness[0] + 0.7 * least, _WANDER_IN_CURVE * wander)
     lowest, highest = np.quantile(log_load, [0.04, 0.96]).tolist()
     unseen = contrast(signals, quantities, values, held_out.expected)
     missed = unseen.deviation - slopes.explained(unseen.witnesses)
     warming = _warming_error(missed, point.warming(windows), windows.seconds, error)
     loads = known_loads(values, log_load, partial)
-    return Expectation(point, curves, slopes, error, warming, (lowest, highest), loads), held_out
+    errors = error, warming, _SEASON_ERROR * steepness[1:]
+    seasons = np.quantile(season, [0.02, 0.98], axis=0).reshape(2, -1)
+    return Expectation(point, curves, slopes, *errors, (lowest, highest), seasons, loads), held_out
 
 
 def _warming_error(
@@ -185,22 +196,20 @@ def _warming_error(
     return np.asarray(np.sqrt((squares + guess) / (seen + _GUESS_WORTH_STARTS)))
 
 
-def _curve_error(
+def _steepness(
     signals: tuple[Signal, ...],
     quantities: Quantities,
     fitted: np.ndarray,
-    log_load: np.ndarray,
+    inputs: np.ndarray,
     slopes: Slopes,
 ) -> np.ndarray:
-    fitted, off_mean = np.nan_to_num(fitted), log_load - log_load.mean()
-    per_log_load = (
-        off_mean @ (fitted - fitted.mean(axis=0)) / (off_mean @ off_mean + 1e-3 * len(fitted))
-    )
-    usual = fitted.mean(axis=0, keepdims=True)
-    steepness = contrast(signals, quantities, usual + per_log_load, usual)
-    net = steepness.deviation - slopes.explained(steepness.witnesses)
-    least = np.array([signal.least_deviation for signal in signals])
-    return np.asarray(_CURVE_ERROR * np.abs(np.nan_to_num(net[0])) + 0.7 * least)
+    """Inputs by signals: how far one more of each moves a signal's curve."""
+    fitted, off_mean = np.nan_to_num(fitted), inputs - inputs.mean(axis=0)
+    squares = off_mean.T @ off_mean + 1e-3 * len(fitted) * np.eye(inputs.shape[1])
+    per_input = np.linalg.solve(squares, off_mean.T @ (fitted - fitted.mean(axis=0)))
+    usual = np.broadcast_to(fitted.mean(axis=0), per_input.shape)
+    moved = contrast(signals, quantities, usual + per_input, usual)
+    return np.asarray(np.abs(np.nan_to_num(moved.deviation - slopes.explained(moved.witnesses))))
 
 
 def _fit_slopes(

@@ -50,7 +50,7 @@ def with_floors(
             signal = replace(signal, hidden_reach=reach)
         elif signal.least_deviation == 0 and signal.channel:
             least = _of_unknown_sensor(seen.actual[own[:, i], i], seen.deviation[own[:, i], i])
-            signal = replace(signal, least_deviation=least)
+            signal = replace(signal, least_deviation=least, has_scale=False)
         floored.append(signal)
     return tuple(floored)
 

@@ -10,6 +10,7 @@ from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.monitoring.calibration import Noise, measure_noise
 from keelwatch_udfs.monitoring.charts import IS_LEVEL
 from keelwatch_udfs.monitoring.contrasts import contrast
+from keelwatch_udfs.monitoring.coupling import Coupling
 from keelwatch_udfs.monitoring.expectation import Deviations, Expectation, fit_expectation
 from keelwatch_udfs.monitoring.floors import with_floors
 from keelwatch_udfs.monitoring.frozen import FrozenCheck, usual_repeats
@@ -41,8 +42,10 @@ class Monitor(Experience):
     quantities: Quantities
     expectations: tuple[Expectation, ...]  # by mode and set of inputs, commonest and best first
     frozen: FrozenCheck
+    window_seconds: float
     repeats: int  # for how many more windows a slow logger's sample lasts
     left_out: dict[str, float]  # by signal, from when part of its baseline was not believed
+    coupling: Coupling | None = None
     renewed: dict[str, float] = field(default_factory=dict)  # the work on parts that it knows of
 
     def steady(self, windows: Windows) -> np.ndarray:
@@ -90,7 +93,7 @@ def fit_monitor(
     """An early one stands in for the baseline's, with wider limits."""
     history = _History(windows, baseline_end, persistence)
     fits = list(history.vetted_fits())
-    return history.monitor(fits, [history.noise(fit) for fit in fits], is_early)
+    return history.calibrated(history.monitor(fits, is_early), fits)
 
 
 def fit_trial(windows: Windows, baseline_end: float, persistence: int, judged: Windows) -> Monitor:
@@ -102,7 +105,7 @@ def fit_trial(windows: Windows, baseline_end: float, persistence: int, judged: W
         lacking = lacking & ~np.isfinite(fit.expectation.point.features(judged)).all(axis=1)
         if not lacking.any():
             break
-    return history.monitor(fits, [])
+    return history.monitor(fits)
 
 
 @dataclass(frozen=True)
@@ -201,20 +204,25 @@ class _History:
                     )
                     yield _Fit(expectation, rows, in_baseline, held_out)
 
-    def noise(self, fit: _Fit) -> Noise:
-        windows, in_baseline = self._windows[fit.rows], fit.in_baseline[fit.rows]
-        unseen = fit.expectation.unseen_deviations(
-            self._signals, self._quantities, windows, self._values[fit.rows], fit.held_out
-        )
-        residual = _undrifted(unseen.residual, in_baseline)
-        noise = measure_noise(
-            self._signals, windows.start, residual, unseen.doubt, self._persistence, windows.seconds
-        )
-        # However much follows, a level is only ever as well known as its baseline.
-        noise.freedom[:, IS_LEVEL] *= in_baseline.mean()
-        return noise
+    def calibrated(self, monitor: Monitor, fits: list[_Fit]) -> Monitor:
+        noises, coupling, persistence = [], None, self._persistence
+        for fit in fits:
+            windows, in_baseline = self._windows[fit.rows], fit.in_baseline[fit.rows]
+            unseen = fit.expectation.unseen_deviations(
+                self._signals, self._quantities, windows, self._values[fit.rows], fit.held_out
+            )
+            errors = _undrifted(unseen.residual, in_baseline), unseen.doubt
+            noise = measure_noise(
+                self._signals, windows.start, *errors, persistence, windows.seconds
+            )
+            # However much follows, a level is only ever as well known as its baseline.
+            noise.freedom[:, IS_LEVEL] *= in_baseline.mean()
+            noises.append(noise)
+            if fit is fits[0]:
+                coupling = Coupling.fit(monitor.signals, windows, *errors, persistence)
+        return replace(monitor, noises=tuple(noises), coupling=coupling)
 
-    def monitor(self, fits: list[_Fit], noises: list[Noise], is_early: bool = False) -> Monitor:
+    def monitor(self, fits: list[_Fit], is_early: bool = False) -> Monitor:
         if not fits:
             raise TooLittleDataError("the load is logged in too few steady windows")
         best, quantities = fits[0], self._quantities
@@ -232,8 +240,8 @@ class _History:
         )
         expectations = tuple(fit.expectation for fit in fits)
         frozen = FrozenCheck.fit(windows, self._persistence)
-        checks = frozen, usual_repeats(windows), self._left_out
-        return Monitor(signals, tuple(noises), {}, quantities, expectations, *checks)
+        checks = frozen, windows.seconds, usual_repeats(windows), self._left_out
+        return Monitor(signals, (), {}, quantities, expectations, *checks)
 
 
 def _undrifted(residual: np.ndarray, in_baseline: np.ndarray) -> np.ndarray:

@@ -14,9 +14,15 @@ from keelwatch_udfs.preparation.windows import Windows
 BUMP_WIDTH = 0.22  # in log load: how sharply a sensor's curve may bend
 _BUMPS = np.arange(-1.98, 1.4, BUMP_WIDTH)
 _STOPPED = 0.03
-_BLOCK_SECONDS = (3000.0, 7200.0)
+_BLOCK_SECONDS = (3000.0, 7200.0, 18_000.0)
 _LAG_SECONDS = (20.0, 90.0, 420.0, 1500.0, 4500.0)  # from boost to the lube oil sump
 _WARMING_SECONDS, _WARMING_PER_SETTLING = 3600.0, 1.5
+# Further inputs, such as the outdoor temperature, in standard deviations of the baseline.
+_INPUT_BUMP_WIDTH, _INPUT_BUMP_HEIGHT = 1.5, 0.3
+_INPUT_BUMPS = np.arange(-6, 6.1, _INPUT_BUMP_WIDTH)
+_INPUT_LAG_SECONDS = np.array([3600.0, 18_000.0])
+# What scoring must see of the day before, for the slowest lag to have settled.
+CONTEXT_SECONDS = 18 * 3600
 # Windows older than this change the features by less than rounding does.
 MEMORY_SECONDS = 40 * max(*_BLOCK_SECONDS, *_LAG_SECONDS)
 
@@ -27,7 +33,7 @@ class OperatingPoint:
     load: Load | None
     steadiness: Steadiness | None
     warming_seconds: float
-    others: tuple[str, ...]  # further inputs, which enter linearly
+    others: tuple[str, ...]  # further inputs
     centre: Array
     scale: Array
 
@@ -67,7 +73,21 @@ class OperatingPoint:
             columns = [np.zeros(len(windows)), 2 * others]
         else:
             columns = [*_load_features(windows, self.load), others]
+        for values in others[:, self._is_outside(windows)].T:
+            columns += _input_features(windows, values, self.log_load(windows))
         return np.where((windows.mode == self.mode)[:, None], np.column_stack(columns), np.nan)
+
+    def _is_outside(self, windows: Windows) -> np.ndarray:
+        return np.array(self.others, dtype=str) != (windows.profile.operation.speed or "")
+
+    def season(self, windows: Windows) -> np.ndarray:
+        """Windows by further inputs: how far each has lately been from the baseline's."""
+        values = ((windows.means(self.others) - self.centre) / self.scale).T
+        slow = [
+            lagged(windows.start, own.copy(), _INPUT_LAG_SECONDS[-1:])
+            for own in values[self._is_outside(windows)]
+        ]
+        return np.hstack([np.empty((len(windows), 0)), *slow])
 
     def warming(self, windows: Windows) -> np.ndarray:
         """One when the engine starts or changes mode or the log resumes, fading as it settles."""
@@ -87,6 +107,17 @@ def _load_features(windows: Windows, load: Load) -> list[np.ndarray]:
     bumps = 0.75 * np.exp(-0.5 * ((x[:, None] - _BUMPS) / BUMP_WIDTH) ** 2)
     wobble = np.sqrt(load.wobble(windows))
     return [8 * x, 6 * delivered, 2 * x**2, bumps, 6 * behind, 6 * wobble, 6 * cold]
+
+
+def _input_features(windows: Windows, values: np.ndarray, log_load: np.ndarray) -> list[np.ndarray]:
+    """Heavy parts feel an input late, and thermostats bend its effect.
+
+    Where it has never been, no bump has been learnt, and so the model is in doubt.
+    """
+    behind = lagged(windows.start, values.copy(), _INPUT_LAG_SECONDS) - values[:, None]
+    within = values.clip(_INPUT_BUMPS[0], _INPUT_BUMPS[-1])[:, None]
+    bumps = _INPUT_BUMP_HEIGHT * np.exp(-0.5 * ((within - _INPUT_BUMPS) / _INPUT_BUMP_WIDTH) ** 2)
+    return [behind, bumps, 0.2 * values * np.tanh(log_load)]
 
 
 def input_choices(windows: Windows) -> Iterator[tuple[Channel | None, list[str]]]:

@@ -42,6 +42,7 @@ class Signal:
     made_up: float = 0.0
     hidden_cause: HiddenCause | None = None  # one that this ship does not log
     hidden_reach: float = 0.0  # how far that may move the signal
+    has_scale: bool = True  # whether the profile says what deviation matters
     caution: float = 1.0  # widens its floor while its history is short
     learnt_from: float | None = None  # if its baseline is later than the engine's
 
@@ -58,7 +59,7 @@ class Signal:
     @property
     def floors(self) -> tuple[float, float]:
         """The smallest deviations worth an alert: downward, then upward."""
-        if self.detector in ("spread", "lscp"):
+        if self.detector in ("spread", "joint", "lscp"):
             return math.inf, self.floor
         return self.less_likely[0] * self.floor, self.less_likely[1] * self.floor
 

@@ -29,7 +29,11 @@ PREPARED_DAYS = Table(
         Column("last_at", TIME, "End of the last window"),
         Column("under_way_from", TIME, "Start of the first window under way"),
         Column("known_hours", NUMBER, "Hours in which the state is known"),
-        Column("running_hours", NUMBER, "Hours manoeuvring or under way"),
+        Column(
+            "running_hours",
+            NUMBER,
+            "Hours manoeuvring or under way; with `running_over`, under way",
+        ),
         Column("under_way_hours", NUMBER, "Hours under way"),
         Column("coverage", NUMBER, "Share of the day with valid values, averaged over channels"),
     ),

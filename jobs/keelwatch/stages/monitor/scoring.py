@@ -22,7 +22,8 @@ from keelwatch_udfs.engine import storage
 from keelwatch_udfs.engine.errors import KeelwatchError
 from keelwatch_udfs.model.coverage import Coverage
 from keelwatch_udfs.model.engine_model import EngineModel
-from keelwatch_udfs.model.scoring import CONTEXT_SECONDS, EngineState, Scored, Scorer
+from keelwatch_udfs.model.scoring import EngineState, Scored, Scorer
+from keelwatch_udfs.monitoring.operating_point import CONTEXT_SECONDS
 from keelwatch_udfs.preparation.windows import Windows
 
 _DAY = timedelta(days=1)
@@ -71,7 +72,7 @@ class DayScorer:
 
         spec, arrays = storage.dump(state)
         rows[STATE.name] = [with_day(pa.table({"spec": [spec], "arrays": [arrays]}), plan.day)]
-        episodes = ended + state.watch.episodes
+        episodes = dict.fromkeys(ended + state.watch.episodes)  # one may have ended and returned
         alerts = [alert_row(episode, *self._job.engine) | {"day": plan.day} for episode in episodes]
         record |= {
             "day": plan.day,

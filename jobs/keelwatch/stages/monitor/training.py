@@ -5,8 +5,10 @@ import math
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import pyarrow.compute as pc
+
 from keelwatch.lake.declaration import Record
-from keelwatch.lake.engine_files import EngineKey, days_between
+from keelwatch.lake.engine_files import EngineKey, days_between, midnight
 from keelwatch.lake.tables import LINEAGE, REGISTRY, WINDOWS
 from keelwatch.planning.history import History
 from keelwatch.planning.schedule import Due
@@ -94,12 +96,20 @@ def _alerted(alert: Record) -> Alerted:
 def _periods(job: MonitorJob, due: Due) -> list[tuple[datetime, datetime]]:
     """The baseline and, when retraining, the recent past; each of bounded size."""
     longest = _MOST_WINDOWS * job.methods.window
-    recent = due.valid_from - min(job.methods.learning.history, longest)
+    recent = _logged_since(job, due.valid_from, min(job.methods.learning.history, longest))
     periods = [
         (max(due.trained_from, due.baseline_to - longest), due.baseline_to),
         (max(due.baseline_to, recent), due.valid_from),
     ]
     return [(first, last) for first, last in periods if first < last]
+
+
+def _logged_since(job: MonitorJob, until: datetime, span: timedelta) -> datetime:
+    """Days without data do not count, so that a gap in the log does not empty the history."""
+    logged = (pc.field("day") < until.date()) & pc.field("output_hash").is_valid()
+    days = sorted(job.ledgers.prepared.read().filter(logged)["day"].to_pylist())
+    recent = days[-span.days :] if span.days else []
+    return min([until - span, *map(midnight, recent[:1])])
 
 
 def _training_windows(job: MonitorJob, history: History, due: Due) -> Windows:
