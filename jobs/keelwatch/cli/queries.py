@@ -2,11 +2,14 @@
 
 from datetime import datetime
 from itertools import islice
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from keelwatch.cli.options import FromDay, LakeUri, OutputFormat, ToDay, Vessels, time_option
+
+if TYPE_CHECKING:
+    from keelwatch.lake.store import Record
 
 commands = typer.Typer()
 _MOST_TABLE_ROWS = 200
@@ -25,40 +28,76 @@ def alerts(
 ) -> None:
     """List the alerts, open and severe ones first."""
     from keelwatch.cli.output import print_rows, say
-    from keelwatch.lake.store import Lake
-    from keelwatch.lake.tables import ALERTS
-    from keelwatch.queries.overview import alert_state, is_open, listed_alerts
+    from keelwatch.lake.store import Lake, of_vessels
+    from keelwatch.lake.tables import ALERTS, EVENTS
+    from keelwatch.queries.overview import engine_statuses, is_open, listed_alerts, with_outgrown
+    from keelwatch.queries.telling import alert_state, blind_spots, finding
 
-    rows = listed_alerts(Lake(lake).check(), vessel, first, last)
-    rows = [row for row in rows if is_open(row) or not only_open]
+    opened = Lake(lake).check()
+    rows = [a for a in listed_alerts(opened, vessel, first, last) if is_open(a) or not only_open]
     if style != "table":
         print_rows(ALERTS.schema.names, rows, style)
-    elif not rows:
-        say("No alerts. `keelwatch status` shows whether each engine is being monitored.")
-    else:
-        shown = [
-            {
-                "alert": f"{row['alert_id']}\nraised {row['raised_at']:%Y-%m-%d %H:%M}",
-                "engine": f"{row['vessel_id']}\n{row['engine_id']}",
-                "severity": f"{row['severity']}\n{alert_state(row)}",
-                "finding": f"{row['summary']}.\nLikely: {row['diagnosis']}.\n{row['advice']}\n",
-            }
-            for row in rows
-        ]
+        return
+    shown = [
+        {
+            "alert": f"{row['alert_id']}\n{row['raised_at']:%Y-%m-%d %H:%M}",
+            "engine": f"{row['vessel_id']}\n{row['engine_id']}",
+            "severity": f"{row['severity']}\n{alert_state(row)}",
+            "finding": f"{finding(row)}\n",
+        }
+        for row in with_outgrown(rows, opened.records(EVENTS, of_vessels(vessel)))
+    ]
+    if shown:
         print_rows(list(shown[0]), shown)
+    else:
+        say("No alerts. `keelwatch status` shows whether each engine is being monitored.")
+    if unseen := blind_spots(engine_statuses(opened, vessel, last)):
+        say(unseen, "yellow")
 
 
 @commands.command()
 def status(
     lake: LakeUri, vessel: Vessels = None, last: ToDay = None, style: OutputFormat = "table"
 ) -> None:
-    """Show each engine's latest status, the most pressing first."""
-    from keelwatch.cli.output import print_rows
+    """Show each engine's latest status and how much of it was watched, the most pressing first."""
+    from keelwatch.cli.output import print_rows, say
     from keelwatch.lake.store import Lake
-    from keelwatch.queries.overview import engine_statuses
+    from keelwatch.queries.overview import HOURS, engine_statuses, is_urgent
+    from keelwatch.queries.telling import finding
 
-    columns = ["vessel_id", "engine_id", "day", "status", "open_alerts", "last_data", "reason"]
-    print_rows(columns, engine_statuses(Lake(lake).check(), vessel, last), style)
+    rows = engine_statuses(Lake(lake).check(), vessel, last)
+    if style != "table":
+        columns = ["vessel_id", "engine_id", "day", "status", "open_alerts", "last_data", "reason"]
+        print_rows([*columns, *HOURS], rows, style)
+        return
+    for alert in (alert for row in rows for alert in row["alerts"] if is_urgent(alert)):
+        say(f"CRITICAL: {alert['vessel_id']} {alert['engine_id']}\n{finding(alert)}\n", "bold red")
+    if shown := [_at_a_glance(row) for row in rows]:
+        print_rows(list(shown[0]), shown)
+    else:
+        say("No engine has a status yet. `keelwatch run` gives each one.")
+
+
+def _at_a_glance(row: Record) -> dict[str, str]:
+    """Few columns, so that a reason has room on a narrow terminal."""
+    from keelwatch.queries.telling import hours, percent
+
+    notes = [row["reason"]]
+    if alerts := row["alerts"]:
+        notes.append(
+            f"{len(alerts)} open, {'the worst ' * (len(alerts) > 1)}{alerts[0]['severity']}"
+        )
+    if row["last_data"] not in (None, row["day"]):
+        notes.append(f"last data on {row['last_data']}")
+    return {
+        "engine": f"{row['vessel_id']} {row['engine_id']}",
+        "day": str(row["day"]),
+        "status": row["status"],
+        "running\nhours": hours(row["running_hours"]),
+        "monitored\nhours": hours(row["monitored_hours"]),
+        "sensors\njudged": percent(row["sensors_judged"] if row["running_hours"] else None),
+        "why": "; ".join(filter(None, notes)),
+    }
 
 
 @commands.command()

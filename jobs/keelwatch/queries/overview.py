@@ -9,19 +9,32 @@ from keelwatch.lake.declaration import ENGINE_KEY
 from keelwatch.lake.engine_files import midnight
 from keelwatch.lake.store import Lake, Record, by_engine, of_vessels
 from keelwatch.lake.tables import ALERTS, VESSEL_DAYS
+from keelwatch.planning.verdicts import latest_verdicts
 from keelwatch_udfs.engine.severity import SEVERITIES
 
 WORST_FIRST = SEVERITIES[::-1]
-_STATUSES = ("alert", "failed", "no_data", "unwatched", "learning", "ok", "idle")
+# On such a day, the lack of an alert says nothing of the engine.
+BLIND = ("failed", "no_data", "unwatched")
+BY_NEED = ("alert", *BLIND, "learning", "ok", "idle")
+HOURS = ("running_hours", "monitored_hours", "sensors_judged")
 
 
 def is_open(alert: Record) -> bool:
     return alert["ended_at"] is None and alert["verdict"] != "dismissed"
 
 
-def alert_state(alert: Record) -> str:
-    state = f"ended {alert['ended_at']:%Y-%m-%d}" if alert["ended_at"] else "open"
-    return f"{state}, {alert['verdict']}" if alert["verdict"] else state
+def is_urgent(alert: Record) -> bool:
+    return alert["severity"] == "critical" and is_open(alert)
+
+
+def with_outgrown(alerts: list[Record], events: list[Record]) -> list[Record]:
+    """Each gains `outgrown`: the dismissal that no longer covers it, or None."""
+    given = latest_verdicts(events, alerts)
+    dismissals = {i: event for i, event in given.items() if event["kind"] == "dismiss"}
+    return [
+        alert | {"outgrown": None if alert["verdict"] else dismissals.get(alert["alert_id"])}
+        for alert in alerts
+    ]
 
 
 def listed_alerts(
@@ -78,7 +91,7 @@ def engine_statuses(
         return (
             worst,
             -row["open_alerts"],
-            _STATUSES.index(row["status"]),
+            BY_NEED.index(row["status"]),
             row["vessel_id"],
             row["engine_id"],
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from keelwatch.config.location import Location
 from keelwatch.lake.engine_files import EngineKey
-from keelwatch.lake.tables import ALERTS
+from keelwatch.lake.tables import ALERTS, VESSEL_DAYS
 from keelwatch.report.data.fleet import Engine, Showing, load_engine
 from keelwatch.report.data.sources import Sources
 from keelwatch.report.folder import alert_path, engine_path
@@ -38,7 +38,8 @@ def report_engine(job: ReportJob) -> Reported:
         # It must stay on the fleet page, or its ship would stand as its other engines do.
         key, span = job.sources.files(ALERTS).engine, job.showing.span
         reason = _unbuilt(job, key, engine_path(key), error)
-        latest = {"day": span.last, "status": "failed", "reason": reason}
+        latest = dict.fromkeys(VESSEL_DAYS.schema.names)
+        latest |= {"day": span.last, "status": "failed", "reason": reason}
         unknown = Engine(key, job.showing.profile, span, latest, None, [], [], [], [], [])
         return Reported(unknown, [engine_path(key)], failures=[reason])
 

@@ -4,6 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from keelwatch.queries import overview, telling
 from keelwatch.report import words
 from keelwatch.report.folder import alert_path, engine_path
 
@@ -19,10 +20,15 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     filters = (
-        *(words.day, words.moment, words.period, words.number, words.percent, words.counted),
-        *(words.causes, words.checks, alert_path, engine_path),
+        *(words.day, words.moment, words.period, words.number, words.counted, words.difference),
+        *(words.causes, words.checks, telling.percent, telling.hours, alert_path, engine_path),
     )
     environment.filters |= {function.__name__: function for function in filters}
+    environment.tests |= {
+        "urgent": overview.is_urgent,
+        "explained": telling.is_explained,
+        "hiding_part": telling.hides_part,
+    }
     environment.globals["STATUSES"] = words.STATUSES
     return environment
 

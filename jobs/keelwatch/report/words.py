@@ -5,20 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from keelwatch.queries.overview import BY_NEED
+from keelwatch.queries.telling import MISSING
 from keelwatch.report.span import Span
+from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.profile import Profile
 
-MISSING = "–"
-# In order of need.
-STATUSES = {
-    "alert": "Alert",
-    "failed": "Failed",
-    "no_data": "No data",
-    "unwatched": "Unwatched",
-    "learning": "Learning",
-    "ok": "OK",
-    "idle": "Idle",
-}
+STATUSES = {s: "OK" if s == "ok" else s.replace("_", " ").capitalize() for s in BY_NEED}
 
 
 @dataclass(frozen=True)
@@ -26,12 +19,30 @@ class Name:
     label: str
     unit: str
 
+    @classmethod
+    def of(cls, channel: Channel) -> Name:
+        return cls(_capitalised(channel.label), channel.unit)
+
+    @classmethod
+    def of_family(cls, member: Channel) -> Name:
+        """Such as: Exhaust of each cylinder."""
+        what = member.label.removeprefix(member.component or "").strip()
+        parts = (member.part_of or "part").replace("_", " ")
+        return cls(_capitalised(f"{what} of each {parts}"), member.unit)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label}, {self.unit}" if self.unit else self.label
+
 
 def name_of(signal: str, profile: Profile, among: Iterable[str] = ()) -> Name:
     """A channel, the mean of a family, or a channel's spread. `among` are the engine's others."""
     channel = profile.signal(signal, among)
-    label = channel.label if channel else signal.replace("_", " ")
-    return Name(label[:1].upper() + label[1:], channel.unit if channel else "")
+    return Name.of(channel) if channel else Name(_capitalised(signal.replace("_", " ")), "")
+
+
+def _capitalised(label: str) -> str:
+    return label[:1].upper() + label[1:]
 
 
 def day(when: date | None) -> str:
@@ -50,17 +61,19 @@ def number(value: float | None, digits: int = 3) -> str:
     """To `digits` significant figures, without rounding a whole part."""
     if value is None or not math.isfinite(value):
         return MISSING
-    magnitude = math.floor(math.log10(abs(value))) if value else digits
-    return f"{value:,.{min(6, max(0, digits - 1 - magnitude))}f}".replace("-", "−")
+    return f"{value:,.{_decimals(value, digits)}f}".replace("-", "−")
 
 
-def percent(share: float | None) -> str:
-    """Only all of it reads 100%, and only none of it 0%."""
-    if share is None or not math.isfinite(share):
+def difference(value: float, reading: float, digits: int) -> str:
+    """With its sign, and no finer than the reading is written."""
+    if not math.isfinite(value):
         return MISSING
-    if 0 < share < 0.01:
-        return "<1%"
-    return ">99%" if 0.99 < share < 1 - 1e-6 else f"{share:.0%}"
+    return f"{value:+z,.{_decimals(max(abs(reading), abs(value)), digits)}f}".replace("-", "−")
+
+
+def _decimals(value: float, digits: int) -> int:
+    magnitude = math.floor(math.log10(abs(value))) if value else digits
+    return min(6, max(0, digits - 1 - magnitude))
 
 
 def counted(count: int, noun: str) -> str:

@@ -11,9 +11,10 @@ from keelwatch.config.fleet import Recipient
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import Lake, Record, by_engine, of_vessels
 from keelwatch.lake.tables import EVENTS, NOTIFICATIONS
-from keelwatch.planning.verdicts import is_about, latest_verdicts
+from keelwatch.planning.verdicts import is_about
 from keelwatch.queries.bookmarks import Bookmarks
-from keelwatch.queries.overview import WORST_FIRST, alert_state, listed_alerts
+from keelwatch.queries.overview import WORST_FIRST, engine_statuses, listed_alerts, with_outgrown
+from keelwatch.queries.telling import alert_state, blind_spots, finding
 from keelwatch.stages.run import Outcome, Run
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -31,13 +32,14 @@ def notify(run: Run) -> Outcome:
         return outcome
     alerts = _current(run.lake, list(run.scope.vessels)) if run.config.notify else []
     ships = of_vessels(sorted({alert["vessel_id"] for alert in alerts}))
-    given = latest_verdicts(run.lake.records(EVENTS, ships), alerts) if alerts else {}
+    alerts = alerts and with_outgrown(alerts, run.lake.records(EVENTS, ships))
     for name, recipient in run.config.notify.items() if alerts else ():
         told = by_engine(run.lake.records(NOTIFICATIONS, (pc.field("recipient") == name) & ships))
-        if not (news := _news(alerts, told, given, recipient)):
+        if not (news := _news(alerts, told, recipient)):
             continue
+        statuses = engine_statuses(run.lake, list(recipient.vessels))
         try:
-            send(recipient, *_message(news, str(run.lake.root / "report/index.html")))
+            send(recipient, *_message(news, statuses, str(run.lake.root / "report/index.html")))
         except KeelwatchError as error:
             outcome.fail("notify", FLEET, name, None, str(error))
             continue
@@ -64,23 +66,14 @@ def _is_over(alert: Record, long_ago: datetime | None) -> bool:
 
 
 def _news(
-    alerts: list[Record],
-    told: dict[EngineKey, list[Record]],
-    given: dict[str, Record],
-    recipient: Recipient,
+    alerts: list[Record], told: dict[EngineKey, list[Record]], recipient: Recipient
 ) -> list[tuple[str, Record]]:
     """Alerts that the recipient has not heard of at their present severity, each with a word."""
     rank, news = WORST_FIRST.index, []
     for alert in alerts:
-        own, verdict = told[EngineKey.of(alert)], given.get(alert["alert_id"])
-        word = "New"
-        if (
-            verdict and verdict["kind"] == "dismiss"
-        ):  # which it has outgrown, or it would not be here
-            own, word = (
-                [note for note in own if note["sent_at"] > verdict["recorded_at"]],
-                "Reopened",
-            )
+        own, word = told[EngineKey.of(alert)], "New"
+        if dismissal := alert["outgrown"]:
+            own, word = [n for n in own if n["sent_at"] > dismissal["recorded_at"]], "Reopened"
         heard = [rank(n["severity"]) for n in own if is_about(n, n["raised_at"], alert)]
         wanted = not recipient.vessels or alert["vessel_id"] in recipient.vessels
         if wanted and rank(alert["severity"]) < min([*heard, rank(recipient.least_severity) + 1]):
@@ -88,20 +81,22 @@ def _news(
     return sorted(news, key=lambda item: item[1]["severity"] != "critical")
 
 
-def _message(news: list[tuple[str, Record]], report: str) -> tuple[str, str]:
+def _message(
+    news: list[tuple[str, Record]], statuses: list[Record], report: str
+) -> tuple[str, str]:
     ships = list(dict.fromkeys(alert["vessel_id"] for _, alert in news))
     is_critical = news[0][1]["severity"] == "critical"
     title = f"Keelwatch{' CRITICAL' * is_critical}: {len(news)} alert{'s' * (len(news) > 1)} on "
     title += ", ".join(ships) if len(ships) <= 3 else f"{len(ships)} ships"
     parts = [
         f"{word}, {a['severity']}: {a['vessel_id']} {a['engine_id']} "
-        f"(alert {a['alert_id']}, {alert_state(a)})\n"
-        f"{a['summary']}.\nLikely: {a['diagnosis']}.\n{a['advice']}"
+        f"(alert {a['alert_id']}, {alert_state(a)})\n{finding(a)}"
         for word, a in news[:_MOST_LISTED]
     ]
     if len(news) > _MOST_LISTED:
         parts.append(f"And {len(news) - _MOST_LISTED} more.")
-    return " ".join(title.split()), "\n\n".join([*parts, f"Report: {report}"])
+    parts += [blind_spots(statuses), f"Report: {report}"]
+    return " ".join(title.split()), "\n\n".join(filter(None, parts))
 
 
 def send(recipient: Recipient, title: str, body: str) -> None:

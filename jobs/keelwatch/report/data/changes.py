@@ -1,9 +1,10 @@
-"""The days on which alerts were raised, grew more severe or ended."""
+"""The days on which alerts were raised, grew more severe, outgrew a dismissal or ended."""
 
 from dataclasses import dataclass
 from datetime import date
 
 from keelwatch.lake.declaration import Record
+from keelwatch.planning.verdicts import is_dismissed
 from keelwatch_udfs.engine.severity import SEVERITIES
 
 
@@ -11,18 +12,23 @@ from keelwatch_udfs.engine.severity import SEVERITIES
 class Change:
     alert_id: str
     day: date
-    kind: str  # new, escalated or ended
+    kind: str  # new, reopened, escalated or ended
     severity: str
 
 
-def changes_in(snapshots: list[Record]) -> list[Change]:
+def changes_in(snapshots: list[Record], outgrown: dict[str, Record | None]) -> list[Change]:
     """`snapshots` are rows of gold/alert_days, each alert's in time order."""
-    changes, levels = [], dict[str, int]()
+    changes, levels, covered = [], dict[str, int](), dict[str, bool]()
     for row in snapshots:
         level, before = SEVERITIES.index(row["severity"]), levels.get(row["alert_id"])
+        dismissal = outgrown[row["alert_id"]]
+        was_covered = covered.get(row["alert_id"], dismissal is not None)
+        covered[row["alert_id"]] = is_dismissed(row, dismissal)
+        has_reopened = was_covered and not covered[row["alert_id"]]
         happened = {
-            "new": before is None,
-            "escalated": before is not None and level > before,
+            "new": before is None and not has_reopened,
+            "reopened": has_reopened,
+            "escalated": before is not None and level > before and not has_reopened,
             "ended": row["ended_at"] is not None,
         }
         changes += [

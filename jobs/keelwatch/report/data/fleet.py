@@ -9,11 +9,10 @@ from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.tables import ALERT_DAYS, ALERTS, LINEAGE, VESSEL_DAYS
 from keelwatch.planning.scope import Scope
-from keelwatch.queries.overview import is_open
+from keelwatch.queries.overview import BY_NEED, is_open, with_outgrown
 from keelwatch.report.data.changes import Change, changes_in
 from keelwatch.report.data.sources import Sources
 from keelwatch.report.span import RECENT_DAYS, Span
-from keelwatch.report.words import STATUSES
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.engine.severity import SEVERITIES
 
@@ -79,7 +78,7 @@ def load_engine(sources: Sources, showing: Showing) -> Engine | None:
     recent = Span(min(max(recent.first, statuses["day"][0].as_py()), recent.last), recent.last)
     standing = {
         alert["alert_id"]: alert
-        for alert in sources.files(ALERTS).records()
+        for alert in with_outgrown(sources.files(ALERTS).records(), showing.events)
         if alert["ended_at"] is None or alert["ended_at"].date() >= span.first
     }
     snapshots = []
@@ -91,11 +90,11 @@ def load_engine(sources: Sources, showing: Showing) -> Engine | None:
         stored.engine,
         showing.profile,
         span if showing.scope.first else recent,
-        statuses.select(["day", "status", "reason"]).slice(len(statuses) - 1).to_pylist()[0],
+        stored.records(statuses.slice(len(statuses) - 1))[0],
         heard,
         stored.records(statuses.filter((day >= span.first) & (day <= span.last))),
         _as_they_stood(snapshots, standing),
-        changes_in(snapshots),
+        changes_in(snapshots, {i: alert["outgrown"] for i, alert in standing.items()}),
         [m for m in sources.files(LINEAGE).records() if m["valid_from"].date() <= span.last],
         showing.events,
     )
@@ -104,7 +103,10 @@ def load_engine(sources: Sources, showing: Showing) -> Engine | None:
 def _as_they_stood(snapshots: list[Record], standing: dict[str, Record]) -> list[Record]:
     """Each alert at the end of the span, with today's verdict."""
     latest = {row["alert_id"]: row for row in snapshots}
-    alerts = [row | {"verdict": standing[i]["verdict"]} for i, row in latest.items()]
+    alerts = [
+        row | {name: standing[i][name] for name in ("verdict", "outgrown")}
+        for i, row in latest.items()
+    ]
     return sorted(alerts, key=lambda a: (is_open(a), _weight(a), a["raised_at"]), reverse=True)
 
 
@@ -115,5 +117,5 @@ def _weight(alert: Record) -> int:
 def need(engine: Engine) -> tuple[int, int, int, EngineKey]:
     """The overview's order, but by the alerts as they stood on the span's last day."""
     worst = max(map(_weight, engine.open_alerts), default=0)
-    status = list(STATUSES).index(engine.latest["status"])
+    status = BY_NEED.index(engine.latest["status"])
     return -worst, -len(engine.open_alerts), status, engine.key

@@ -37,16 +37,17 @@ class Voyage:
 
     @property
     def pace(self) -> str | None:
-        return next((name for name in _paces(self.operation) if self.trace.has(name)), None)
+        return next((name for name in paces(self.operation) if self.trace.has(name)), None)
 
     @property
     def normal(self) -> Series:
         return self.sample.take(self.sample["is_normal"] == 1)
 
 
-def _paces(operation: Operation) -> list[str]:
-    """The first of these that was logged shows what the ship was doing."""
-    return [name for name in (operation.ground_speed, operation.speed, *operation.load) if name]
+def paces(operation: Operation, of_engine: bool = False) -> list[str]:
+    """The first of these that was logged shows what the ship, or the engine, was doing."""
+    ship = None if of_engine else operation.ground_speed
+    return [name for name in (ship, operation.speed, *operation.load) if name]
 
 
 def read_scores(scores: Slice) -> Series:
@@ -81,8 +82,8 @@ def voyage_of(pieces: Iterable[Series], scores: Series, span: Span, operation: O
     flagged = scores.time[scores["is_anomaly"] == 1]
     traces, samples, found = [], [], []
     for rows in pieces:
-        paces = [rows[name] for name in _paces(operation) if rows.has(name)][:1]
-        traces.append(rows.take(notable(grid.of(rows.time), paces)))
+        pace = [rows[name] for name in paces(operation) if rows.has(name)][:1]
+        traces.append(rows.take(notable(grid.of(rows.time), pace)))
         found.append(rows.take(np.isin(rows.time, shown.time)))
         sample = rows.take(firsts(Grid(span, _SAMPLES).of(rows.time)))
         is_normal = (sample["is_under_way"] != 0) & ~np.isin(sample.time, flagged)
@@ -91,16 +92,6 @@ def voyage_of(pieces: Iterable[Series], scores: Series, span: Span, operation: O
     verdicts = shown.take(np.searchsorted(shown.time, located.time))
     anomalies = Series(located.time, located.columns | verdicts.columns)
     return Voyage(operation, grid, Series.join(traces), Series.join(samples), anomalies)
-
-
-def read_channel(windows: Slice, channel: str, grid: Grid) -> Series:
-    """One sensor's window means, as `actual`."""
-    column = ch.statistic_column(channel, "mean")
-    pieces = [
-        grid.thin(Series.join([Series(seconds(b), {"actual": numbers(b, column)})]), ["actual"])
-        for b in windows.batches({"window_start", column}.__contains__)
-    ]
-    return Series.join(pieces)
 
 
 def _means(batch: pa.Table) -> Series:

@@ -9,8 +9,7 @@ from keelwatch.report.figures import figure as fg
 from keelwatch.report.figures.figure import Figure, Spec
 from keelwatch.report.words import Name
 
-_SIBLING_COLOURS = (fg.GREY, fg.BLUE, "#00795a", "#6b3fa0", fg.INK)
-_SIBLING_DASHES = ("solid", "2px,2px", "6px,2px", "6px,2px,2px,2px")
+_DASHES = ("solid", "2px,2px", "6px,2px", "6px,2px,2px,2px")
 
 
 def control_chart(
@@ -50,37 +49,43 @@ def forecast_chart(signal: str, name: Name, rows: Series, grid: Grid) -> Figure:
     )
 
 
-def reading_chart(name: Name, rows: Series, grid: Grid, marks: Sequence[Spec]) -> Figure:
+def score_chart(rows: Series, grid: Grid, marks: Sequence[Spec]) -> Figure:
     rows = rows.broken(grid.longest_step)
-    layout = {"xaxis": fg.time_axis(grid.span), "yaxis": fg.axis(name.unit), "shapes": list(marks)}
-    traces = [fg.line("Actual", fg.times(rows.time), rows["actual"], fg.INK)]
-    return Figure("reading", f"{name.label}, as logged", "", traces, layout)
+    layout = {"xaxis": fg.time_axis(grid.span), "yaxis": fg.axis("Score"), "shapes": list(marks)}
+    traces = [fg.line("Actual", fg.times(rows.time), rows["score"], fg.INK)]
+    return Figure("score", "LSCP score", "Higher is stranger.", traces, layout)
 
 
 def siblings_chart(
-    parts: dict[str, Series], suspect: str | None, unit: str, grid: Grid, marks: Sequence[Spec]
+    title: str,
+    parts: dict[str, Series],
+    suspects: list[str],
+    unit: str,
+    grid: Grid,
+    marks: Sequence[Spec],
 ) -> Figure:
-    traces = []
-    for place, (label, rows) in sorted(
-        enumerate(parts.items(), 1), key=lambda p: p[1][0] == suspect
-    ):
-        rows = rows.broken(grid.longest_step)
-        x = fg.times(rows.time)
-        colour = _SIBLING_COLOURS[place % len(_SIBLING_COLOURS)]
-        dash = _SIBLING_DASHES[place % len(_SIBLING_DASHES)]
-        look: Spec = {"colour": colour, "width": 1.1, "dash": dash}
-        look = {"colour": fg.RED, "width": 2.6} if label == suspect else look
-        look |= {"legendgroup": label, "legendrank": place}
+    traces, sound = [], [part for part in parts if part not in suspects]
+    for label in [*sound, *suspects]:
+        rows = parts[label].broken(grid.longest_step)
+        x, look = fg.times(rows.time), _sibling_look(label, sound, suspects)
         traces += [
             fg.line(label, x, rows["actual"], **look),
-            fg.line(label, x, rows["ewma"], yaxis="y2", showlegend=False, **look),
+            fg.line(label, x, rows["ewma"], **look | {"yaxis": "y2", "showlegend": False}),
         ]
     caption = (
         "Above: the readings, which load moves together. Below: how far each is from what is "
-        "expected of that part, smoothed."
+        "expected of that part, smoothed. The grey lines are the other parts."
     )
     layout = _two_panels(unit, grid) | {"shapes": list(marks)}
-    return Figure("siblings", "The same reading on each", caption, traces, layout, 440)
+    return Figure("siblings", title, caption, traces, layout, 440)
+
+
+def _sibling_look(label: str, sound: list[str], suspects: list[str]) -> Spec:
+    """A V engine has too many parts to tell apart, so only suspects are in the legend."""
+    if label in sound:
+        return {"colour": fg.PALE, "width": 1, "showlegend": False}
+    dash = _DASHES[suspects.index(label) % len(_DASHES)]
+    return {"colour": fg.RED, "width": 1.8, "dash": dash, "legendgroup": label, "showlegend": True}
 
 
 def _two_panels(unit: str, grid: Grid) -> Spec:

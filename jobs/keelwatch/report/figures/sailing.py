@@ -84,7 +84,7 @@ def _segment_lanes(segments: Sequence[Record]) -> list[Spec]:
     ]
 
 
-def speed_against_rpm(voyage: Voyage) -> Figure | None:
+def speed_against_rpm(voyage: Voyage, profile: Profile) -> Figure | None:
     normal, anomalies = voyage.normal, voyage.anomalies
     rpm, speed = voyage.operation.speed or "", voyage.operation.ground_speed or ""
     if not (normal.has(rpm, speed) or anomalies.has(rpm, speed)):
@@ -93,6 +93,7 @@ def speed_against_rpm(voyage: Voyage) -> Figure | None:
         fg.dots("Normal", normal[rpm], normal[speed], {"color": fg.PALE, "size": 4}),
         *anomaly_dots(anomalies["cluster"], anomalies[rpm], anomalies[speed]),
     ]
-    layout = {"xaxis": fg.axis("Engine speed, rpm"), "yaxis": fg.axis("Ground speed, kn")}
+    across, up = (fg.axis(name_of(name, profile).heading) for name in (rpm, speed))
+    layout = {"xaxis": across, "yaxis": up}
     caption = "Normal windows are an even sample of the time under way."
     return Figure("speed-rpm", "Speed against rpm", caption, traces, layout, 340)

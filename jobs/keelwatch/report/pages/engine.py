@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from statistics import fmean
 
 from keelwatch.lake import tables
 from keelwatch.lake.declaration import Record
@@ -19,7 +20,7 @@ from keelwatch.report.figures.sailing import pace_figure, speed_against_rpm
 from keelwatch.report.figures.scores import score_histogram
 from keelwatch.report.folder import Page, engine_path
 from keelwatch.report.pages.models import comparison_section, model_history
-from keelwatch.report.pages.strip import scale, strip
+from keelwatch.report.pages.strip import blind_spells, scale, strip
 from keelwatch.report.pages.survey import survey_section
 from keelwatch.report.render import render
 from keelwatch.report.span import Span
@@ -57,6 +58,9 @@ def _render(engine: Engine, slices: dict[str, Slice]) -> bytes:
         name_of=partial(name_of, profile=engine.profile, among=tuple(signals)),
         strip=strip(engine.days, days),
         scale=scale(days),
+        days=days,
+        in_all=_in_all(engine.days),
+        spells=blind_spells(engine.days),
         signals={name: signal for name, signal in signals.items() if signal.judged},
         **_charts(engine, signals),
         **_anomalies(engine, slices),
@@ -65,6 +69,18 @@ def _render(engine: Engine, slices: dict[str, Slice]) -> bytes:
         quality=quality_by_channel(slices[tables.DATA_QUALITY.name].records()),
         history=model_history(engine),
     )
+
+
+def _in_all(days: list[Record]) -> Record:
+    """The hours of these days, and the share of sensors judged in the average monitored hour."""
+    running, monitored = (
+        sum(day[name] or 0.0 for day in days) for name in ("running_hours", "monitored_hours")
+    )
+    # The first lake format did not count sensors.
+    counted = [day for day in days if day["sensors_judged"] is not None and day["monitored_hours"]]
+    shares, weights = ([day[n] for day in counted] for n in ("sensors_judged", "monitored_hours"))
+    judged = fmean(shares, weights) if counted else None
+    return {"running_hours": running, "monitored_hours": monitored, "sensors_judged": judged}
 
 
 def _charts(engine: Engine, signals: dict[str, Signal]) -> Record:
@@ -98,7 +114,9 @@ def _anomalies(engine: Engine, slices: dict[str, Slice]) -> Record:
         "drawn": len(voyage.anomalies),
         "pace": pace_figure(voyage, engine.profile, slices[tables.SEGMENTS.name].records()),
         "route": route_figure(voyage),
-        "pair": list(filter(None, [score_histogram(scores), speed_against_rpm(voyage)])),
+        "pair": list(
+            filter(None, [score_histogram(scores), speed_against_rpm(voyage, engine.profile)])
+        ),
         "patterns": [
             (label, size, descriptions.get(label)) for label, size in sorted(sizes.items())
         ],

@@ -1,10 +1,11 @@
-"""The fleet page: which ship to call, what is new, who is silent, and every ship's days."""
+"""The fleet page: which ship to call, what is new, what was not watched, and every ship's days."""
 
 import hashlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from keelwatch.lake.declaration import Record
+from keelwatch.queries.overview import BY_NEED, is_urgent
 from keelwatch.report.data.changes import Change
 from keelwatch.report.data.fleet import Engine, Fleet
 from keelwatch.report.folder import INDEX, Page
@@ -14,7 +15,8 @@ from keelwatch.report.render import render
 _WEEK_DAYS = 7
 # A ship whose files always come a little late still has its news shown.
 _MOST_LAG_DAYS = 2
-_KINDS = ("new", "escalated", "ended")
+_KINDS = ("new", "reopened", "escalated", "ended")
+_STANDINGS = (*BY_NEED[: BY_NEED.index("ok")], "ended", *BY_NEED[BY_NEED.index("ok") :])
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,15 @@ def fleet_page(fleet: Fleet, failures: list[Record], linkable: set[str]) -> Page
         span=fleet.span,
         ships=ships,
         calls={ship: engines for ship, engines in calls.items() if engines},
+        urgent=[(e, alert) for e in fleet.engines for alert in e.alerts if is_urgent(alert)],
         tally=Counter(map(_standing, ships.values())),
         news=news,
         earlier=earlier,
         fresh={n.change.alert_id: n.change.kind for n in reversed(news)},
-        silent=[engine for engine in fleet.engines if _is_silent(engine)],
+        # A ship whose files came but could not be used is among the failures instead.
+        silent=_reading("no_data", fleet),
+        unwatched=_reading("unwatched", fleet),
+        learning=_reading("learning", fleet),
         failures=failures,
         strips={engine.key: strip(engine.days, fleet.span) for engine in fleet.engines},
         scale=scale(fleet.span),
@@ -49,18 +55,17 @@ def fleet_page(fleet: Fleet, failures: list[Record], linkable: set[str]) -> Page
     return Page(INDEX, hashlib.sha256(content).hexdigest(), lambda: content)
 
 
-def _is_silent(engine: Engine) -> bool:
-    """A ship whose files came but could not be used is among the failures instead."""
-    return bool(engine.latest["status"] == "no_data")
+def _reading(status: str, fleet: Fleet) -> list[Engine]:
+    return [engine for engine in fleet.engines if engine.latest["status"] == status]
 
 
 def _standing(engines: list[Engine]) -> str:
     """A ship stands as its neediest engine does."""
     if engines[0].open_alerts:
         return "alert"
-    # The day still reads `alert` when the alert ended in the course of it.
-    statuses = [engine.latest["status"] for engine in engines]
-    return next((status for status in statuses if status != "alert"), "ok")
+    # The day on which an alert ends still reads `alert`, whether or not it was watched.
+    statuses = [engine.latest["status"].replace("alert", "ended") for engine in engines]
+    return str(min(statuses, key=_STANDINGS.index))
 
 
 def _news(fleet: Fleet) -> tuple[list[News], list[News]]:
@@ -77,6 +82,6 @@ def _news(fleet: Fleet) -> tuple[list[News], list[News]]:
                 latest.append(item)
             elif age < _WEEK_DAYS:
                 earlier.append(item)
-    latest.sort(key=lambda news: _KINDS.index(news.change.kind))
+    latest.sort(key=lambda news: (not is_urgent(news.alert), _KINDS.index(news.change.kind)))
     earlier.sort(key=lambda news: news.change.day, reverse=True)
     return latest, earlier

@@ -5,6 +5,7 @@ from datetime import date
 from itertools import groupby
 
 from keelwatch.lake.declaration import Record
+from keelwatch.queries.overview import BLIND
 from keelwatch.report.span import Span
 from keelwatch.report.words import STATUSES, period
 
@@ -33,6 +34,16 @@ def strip(days: list[Record], span: Span) -> list[Cell]:
         title = f"{period(Span(run[0], run[-1]))}: {STATUSES.get(status, 'No status')}"
         cells.append(Cell(status, len(run), f"{title}, {reason}" if reason else title))
     return cells
+
+
+def blind_spells(days: list[Record]) -> list[tuple[Span, Record]]:
+    """Each run of days that were not watched for one reason, with its first; the latest first."""
+    runs = [list(run) for _, run in groupby(days, lambda row: (row["status"], row["reason"]))]
+    return [
+        (Span(run[0]["day"], run[-1]["day"]), run[0])
+        for run in reversed(runs)
+        if run[0]["status"] in BLIND
+    ]
 
 
 def scale(span: Span) -> list[tuple[date, int]]:

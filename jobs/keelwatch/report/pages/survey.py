@@ -13,6 +13,7 @@ from keelwatch.report.figures.route import route_figure
 from keelwatch.report.figures.sailing import pace_figure, speed_against_rpm
 from keelwatch.report.figures.scores import agreement_figure, survey_histogram
 from keelwatch.report.span import Span
+from keelwatch.report.words import name_of
 from keelwatch_udfs.engine.profile import Profile
 
 
@@ -27,6 +28,7 @@ class Survey:
     anomalies_near_change: float | None
     others_near_change: float | None
     patterns: list[Record]
+    speeds: dict[str, str]  # the headings of those that a pattern has, by channel
     narrow: list[Figure]
     wide: list[Figure]
 
@@ -48,8 +50,15 @@ def survey_section(slices: dict[str, Slice], profile: Profile) -> Survey | None:
         _share(near[is_anomaly]),
         _share(near[~is_anomaly]),
         sorted(slices[SURVEY_PATTERNS.name].records(), key=lambda pattern: pattern["cluster"]),
+        {
+            speed: f"#{name_of(speed, profile).heading}"
+            for speed in (profile.operation.ground_speed, profile.operation.speed)
+            if speed and speed in SURVEY_PATTERNS.schema.names
+        },
         _own(survey_histogram(facts), agreement_figure(facts)),
-        _own(pace_figure(voyage, profile), speed_against_rpm(voyage), route_figure(voyage)),
+        _own(
+            pace_figure(voyage, profile), speed_against_rpm(voyage, profile), route_figure(voyage)
+        ),
     )
 
 
