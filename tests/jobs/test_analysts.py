@@ -11,7 +11,7 @@ import pytest
 
 from fleets import FAULTY, HEALTHY
 from keelwatch import analysts
-from keelwatch.lake.tables import ALERTS, SCORES
+from keelwatch.lake.tables import ALERTS, SCORES, VESSEL_DAYS
 from keelwatch.queries.dictionary import dictionary
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -28,12 +28,13 @@ def sent_rows(site, vessel_id):
 
 ANSWERS = [
     lambda a, _: (
-        (*a.iloc[0, :2], -72 < a.deviation_c[0] < -58) == (FAULTY, "cyl3_exhaust_temp_c", True)
+        (a.vessel_id[0], a.channel[0], -72 < a.deviation_c[0] < -58)
+        == (FAULTY, "cyl3_exhaust_temp_c", True)
     ),
     lambda a, _: 1000 / (14 * 24) < a.per_1000_hours[0] < 6 and a.per_1000_hours[1] == 0,
     lambda a, _: len(a) == 61 and a.cyl3_exhaust_temp_c[0] - a.cyl3_exhaust_temp_c[60] > 40,
     lambda a, _: a.vessel_id.tolist() == [FAULTY] and a.summary[0].startswith("Cylinder 3"),
-    lambda a, _: set(a.status) == {"learning"} and a.days.between(4, 7).all(),
+    lambda a, _: a.days[a.status == "learning"].between(4, 7).tolist() == [True, True],
     lambda a, _: a.example.str.contains("out of range|the log covers").any(),
     lambda a, site: (
         a.stored.tolist() == a.sent.tolist() == [sent_rows(site, v) for v in (FAULTY, HEALTHY)]
@@ -41,6 +42,8 @@ ANSWERS = [
     lambda a, _: a.groupby("vessel_id").litres_an_hour.is_monotonic_increasing.all() and len(a) > 4,
     lambda a, site: a.windows.sum() == site.frame(SCORES).is_anomaly.sum() > 0,
     lambda a, _: a.reason.str.contains("held-out error").tolist() == [True, True],
+    lambda a, _: (a.monitored / a.running).between(0.5, 0.9).all() and a.sensors_judged.min() > 0.8,
+    lambda a, _: a.component.tolist() == ["Cylinder 3"],
 ]
 
 
@@ -51,7 +54,7 @@ def catalog(spark, finished):
 
 
 @pytest.mark.parametrize(
-    ("sql", "is_right"), list(zip(blocks("sql"), ANSWERS, strict=True)), ids=range(1, 11)
+    ("sql", "is_right"), list(zip(blocks("sql"), ANSWERS, strict=True)), ids=range(1, 13)
 )
 def test_the_cookbook_answers_alike_in_duckdb_and_spark(sql, is_right, finished, catalog):
     answer = pd.DataFrame(json.loads(finished.cli("sql", sql, "--format=json").stdout))
@@ -61,6 +64,13 @@ def test_the_cookbook_answers_alike_in_duckdb_and_spark(sql, is_right, finished,
     pd.testing.assert_frame_equal(
         from_spark.drop(columns=times), answer.drop(columns=times), check_dtype=False
     )
+
+
+def test_the_cookbook_tells_of_unwatched_days(copy):
+    latest = copy.lake.records(VESSEL_DAYS)[-1]
+    copy.lake.put(VESSEL_DAYS, [latest | {"status": "unwatched", "reason": "the logger froze"}])
+    answer = json.loads(copy.cli("sql", blocks("sql")[4], "--format=json").stdout)
+    assert ("unwatched", "the logger froze") in [(row["status"], row["example"]) for row in answer]
 
 
 @pytest.mark.parametrize("code", blocks("python"), ids=["spark", "duckdb", "polars"])

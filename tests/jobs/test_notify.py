@@ -9,7 +9,8 @@ import pytest
 from aiosmtpd.controller import Controller
 
 from fleets import FAULTY, HEALTHY, day, set_rows
-from keelwatch.lake.tables import ALERTS, FAILURES
+from keelwatch.lake.store import of_vessels
+from keelwatch.lake.tables import ALERTS, FAILURES, VESSEL_DAYS
 
 
 @pytest.fixture
@@ -107,3 +108,33 @@ def test_email_keeps_markup_in_a_name_as_text(copy):
     assert FAULTY in message["Subject"]
     assert [part.get_content_type() for part in message.walk()] == ["text/plain"]
     assert "<b>한라</b>" in message.get_content()
+
+
+def test_a_critical_alert_leads_and_unwatched_engines_follow(copy, hook):
+    copy.configure(notify={"desk": {"url": hook.url}})
+    danger = {"severity": "critical", "summary": "Oil is lost", "advice": "Stop. Then look."}
+    set_alerts(copy, *({"alert_id": str(i)} for i in range(25)), danger | {"component": None})
+    latest = copy.lake.records(VESSEL_DAYS, of_vessels([HEALTHY]))[-1]
+    copy.lake.put(VESSEL_DAYS, [latest | {"status": "unwatched", "reason": "no oil pressure"}])
+    copy.run("notify")
+    (message,) = hook.received
+    assert message["title"] == f"Keelwatch CRITICAL: 26 alerts on {FAULTY}"
+    lines = message["message"].splitlines()
+    assert lines[0].startswith("New, critical")
+    assert lines[1:3] == ["Oil is lost.", "DO NOW: Stop. Then look."]
+    assert f"{HEALTHY} ME1, unwatched: no oil pressure" in lines
+
+
+def test_a_dismissed_alert_is_sent_once_more_when_it_has_grown(copy, hook):
+    copy.configure(notify={"desk": {"url": hook.url}})
+    copy.run("notify")
+    alert = copy.lake.records(ALERTS)[0]
+    copy.cli("dismiss", alert["alert_id"])
+    copy.run("notify")
+    set_alerts(copy, {"peak": 2 * alert["peak"], "verdict": None})
+    copy.run("notify")
+    copy.run("notify")
+    assert [message["message"].partition(",")[0] for message in hook.received] == [
+        "New",
+        "Reopened",
+    ]

@@ -6,18 +6,34 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from typer.testing import CliRunner
 
 from fleets import day
+from keelwatch.cli.app import app
 from keelwatch.config.fleet import Config
+from keelwatch.feedback import events
 from keelwatch.lake.engine_files import EngineKey, midnight
 from keelwatch.lake.store import Lake
-from keelwatch.lake.tables import ALERT_DAYS, ALERTS, VESSEL_DAYS
+from keelwatch.lake.tables import ALERT_DAYS, ALERTS, EVENTS, VESSEL_DAYS
 from keelwatch.planning.scope import Scope
 from keelwatch.stages.report import report
 from keelwatch.stages.run import Run
 
 LETTERS = {"o": "ok", "A": "alert", "-": "idle", "L": "learning", "?": "no_data", "x": "failed"}
+LETTERS["U"] = "unwatched"
 EXHAUST = "cyl3_exhaust_temp_c"
+OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
+BEARING = {
+    "summary": "Oil mist rose",
+    "component": "Main bearing 5",
+    "advice": "Stop now. Keep the doors shut.",
+}
+UNWATCHED = {
+    "reason": "lube oil pressure: missing or frozen",
+    "running_hours": 20.0,
+    "monitored_hours": 18.5,
+    "sensors_judged": 0.25,
+}
 
 
 def main_engine(ship):
@@ -34,11 +50,12 @@ class Draft:
     def __init__(self, root):
         self.lake, self.folder = Lake(root).create(), Path(root, "report")
 
-    def days(self, ship, letters, engine="ME1"):
+    def days(self, ship, letters, engine="ME1", first=0, **more):
         rows = [
             {"vessel_id": ship, "engine_id": engine, "day": day(n), "status": LETTERS[letter]}
             | {"coverage": float(letter not in "?x")}
-            for n, letter in enumerate(letters)
+            | more
+            for n, letter in enumerate(letters, first)
         ]
         self.lake.put(VESSEL_DAYS, rows)
 
@@ -60,6 +77,14 @@ class Draft:
         self.lake.put(ALERT_DAYS, rows)
         now = {name: value for name, value in rows[-1].items() if name != "day"}
         self.lake.put(ALERTS, [now | {"verdict": verdict}])
+
+    def dismiss(self, alert_id, recorded_at):
+        event = events.verdict(self.lake.records(ALERTS), "dismiss", alert_id, None)
+        self.lake.put(EVENTS, [event | {"recorded_at": recorded_at}])
+
+    def cli(self, *arguments):
+        command = [*arguments, f"--lake={self.lake.root}"]
+        return CliRunner().invoke(app, command, catch_exceptions=False).stdout
 
     def series(self, table, ship, times, **columns):
         frame = pd.DataFrame({"window_start": times, "day": times.date, **columns})

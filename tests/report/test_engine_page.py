@@ -86,7 +86,9 @@ def test_a_stuck_sensor_is_shown_as_it_was_logged(draft, visit):
     )
     draft.report()
     page = visit(draft.lake, alert_path("a"))
-    assert [value for _, value in traces(page, "reading")["Actual"]] == list(logged)
+    assert [value for _, value in traces(page, "reading-fuel_inlet_temp_c")["Actual"]] == list(
+        logged
+    )
 
 
 def test_a_survey_a_study_and_quality_findings_get_their_sections(draft, visit):
@@ -111,7 +113,8 @@ def test_a_survey_a_study_and_quality_findings_get_their_sections(draft, visit):
     draft.rows(tables.STUDY, "ship", [*study, study[1] | {"is_target": False, "mae": 99.0}])
     logged = {"channel": EXHAUST, "coverage": 1.0, "out_of_range": 2, "grade": "good"}
     poor = {"day": day(1), "coverage": 0.5, "grade": "poor", "finding": "half is missing"}
-    draft.rows(tables.DATA_QUALITY, "ship", [logged | {"day": day(0)}, logged | poor])
+    twin = [logged | own | {"channel": "cyl4_exhaust_temp_c"} for own in ({"day": day(0)}, poor)]
+    draft.rows(tables.DATA_QUALITY, "ship", [logged | {"day": day(0)}, logged | poor, *twin])
     assert draft.report().failures == []
 
     page = visit(draft.lake, PAGE)
@@ -125,5 +128,7 @@ def test_a_survey_a_study_and_quality_findings_get_their_sections(draft, visit):
     assert table(page, "#survey") == [["1", "4", "high turbine inlet", "–", "–", "75%"]]
     ratios = traces(page, "comparison")["Error ratio"]
     assert ratios == [(0.25, "GRU, all features"), (1.5, "RNN, targets only")]
-    assert texts(page, "#quality tbody th") == ["Cylinder 3 exhaust 6 Jan 2026: half is missing"]
+    assert texts(page, "#quality > div tbody th") == [
+        "Cylinder 3 exhaust 6 Jan 2026: half is missing; likewise 1 other"
+    ]
     assert table(page, "#quality")[0][1:] == ["poor", "75%", "4", "–", "–", "–"]

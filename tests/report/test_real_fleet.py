@@ -10,10 +10,9 @@ import pytest
 from fleets import DAYS, FAULTY, HEALTHY
 from keelwatch.lake.tables import ALERTS, LINEAGE, RESIDUALS, SCORES, VESSEL_DAYS, WINDOWS
 from keelwatch.report.folder import alert_path, engine_path
-from report.drafts import EXHAUST, main_engine, plot, table, texts, traces
+from report.drafts import EXHAUST, OVERFLOW, main_engine, plot, table, texts, traces
 
 MARKUP = '<img src=x onerror=alert(1)> "해" O\'Neil & Co..'
-OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +94,7 @@ def test_the_engine_page_draws_both_papers_figures(finished, visit):
     lineage = finished.frame(LINEAGE, vessel_id=FAULTY)
     assert texts(page, "#history code")[-1] == lineage.model_id.iloc[0]
 
-    page.locator("#forecasts select").select_option("Turbine inlet")
+    page.locator("#forecasts select").select_option("Turbocharger turbine inlet")
     rows = finished.frame(RESIDUALS, vessel_id=FAULTY, channel="turbine_inlet_temp_c")
     times, values = zip(*traces(page, "forecast-turbine_inlet_temp_c")["Forecast"], strict=True)
     np.testing.assert_allclose(

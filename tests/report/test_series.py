@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from fleets import day
 from keelwatch.lake.engine_files import midnight
+from keelwatch.queries.telling import percent
 from keelwatch.report.data.fit import Fit
 from keelwatch.report.data.series import Grid, Series
 from keelwatch.report.data.voyage import MOST_ANOMALIES, shown_anomalies
 from keelwatch.report.pages.alert import trend
 from keelwatch.report.span import Span
-from keelwatch.report.words import name_of, number, percent
+from keelwatch.report.words import name_of, number
 from keelwatch_udfs.engine.profile import profile_of
 from keelwatch_udfs.forecasting.metrics import fit_metrics
 

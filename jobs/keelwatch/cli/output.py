@@ -54,7 +54,11 @@ def print_rows(
         writer.writerows([_for_csv(row[c]) for c in columns] for row in rows)
     else:
         table = Table(
-            box=box.SIMPLE_HEAD, title=title and Text(title), title_justify="left", pad_edge=False
+            box=box.SIMPLE_HEAD,
+            title=title and Text(title),
+            title_justify="left",
+            pad_edge=False,
+            collapse_padding=True,
         )
         for column in columns:
             table.add_column(Text(printable(column)), overflow="fold")

@@ -1,6 +1,6 @@
 """Commands that read the lake. None starts a JVM."""
 
-from datetime import datetime
+from datetime import date, datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,9 +40,8 @@ def alerts(
         return
     shown = [
         {
-            "alert": f"{row['alert_id']}\n{row['raised_at']:%Y-%m-%d %H:%M}",
-            "engine": f"{row['vessel_id']}\n{row['engine_id']}",
-            "severity": f"{row['severity']}\n{alert_state(row)}",
+            "alert": f"{row['severity']}, {alert_state(row)}\n{row['vessel_id']} {row['engine_id']}"
+            f"\n{row['alert_id']}\nraised {row['raised_at']:%Y-%m-%d %H:%M}",
             "finding": f"{finding(row)}\n",
         }
         for row in with_outgrown(rows, opened.records(EVENTS, of_vessels(vessel)))
@@ -72,17 +71,19 @@ def status(
         return
     for alert in (alert for row in rows for alert in row["alerts"] if is_urgent(alert)):
         say(f"CRITICAL: {alert['vessel_id']} {alert['engine_id']}\n{finding(alert)}\n", "bold red")
-    if shown := [_at_a_glance(row) for row in rows]:
-        print_rows(list(shown[0]), shown)
+    if rows:
+        day = max(row["day"] for row in rows)
+        shown = [_at_a_glance(row, day) for row in rows]
+        print_rows(list(shown[0]), shown, title=f"Status on {day}")
     else:
         say("No engine has a status yet. `keelwatch run` gives each one.")
 
 
-def _at_a_glance(row: Record) -> dict[str, str]:
+def _at_a_glance(row: Record, day: date) -> dict[str, str]:
     """Few columns, so that a reason has room on a narrow terminal."""
     from keelwatch.queries.telling import hours, percent
 
-    notes = [row["reason"]]
+    notes = [row["day"] != day and f"as of {row['day']}", row["reason"]]
     if alerts := row["alerts"]:
         notes.append(
             f"{len(alerts)} open, {'the worst ' * (len(alerts) > 1)}{alerts[0]['severity']}"
@@ -91,7 +92,6 @@ def _at_a_glance(row: Record) -> dict[str, str]:
         notes.append(f"last data on {row['last_data']}")
     return {
         "engine": f"{row['vessel_id']} {row['engine_id']}",
-        "day": str(row["day"]),
         "status": row["status"],
         "running\nhours": hours(row["running_hours"]),
         "monitored\nhours": hours(row["monitored_hours"]),

@@ -73,7 +73,7 @@ def demo(
     print_rows(
         ["ship", "planted fault", "alert"], rows, title="\nSimulated faults, and the alerts raised"
     )
-    say(f"Next: keelwatch alerts --lake {lake}")
+    say(f"Next: open {lake}/report/index.html, or run keelwatch status --lake {lake}")
     if not succeeded:
         raise typer.Exit(SOME_FAILED)
 

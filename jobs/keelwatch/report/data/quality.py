@@ -1,11 +1,13 @@
 """silver/data_quality, summed up for each channel over a span."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from keelwatch.lake.declaration import Record
 from keelwatch_udfs.preparation.quality import GRADES
+
+_LEAST_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Quality:
     troubled_days: int
     finding: str | None  # of the latest such day
     found_on: date | None
+    alike: int = 0  # other channels that it stands for
 
 
 def quality_by_channel(rows: list[Record]) -> list[Quality]:
@@ -30,6 +33,17 @@ def quality_by_channel(rows: list[Record]) -> list[Quality]:
     days = len({row["day"] for row in rows})
     channels = [_summed(channel, own, days) for channel, own in grouped.items()]
     return sorted(channels, key=lambda q: (-_rank(q.grade), round(q.coverage, 2), q.channel))
+
+
+def telling_first(channels: list[Quality]) -> tuple[list[Quality], list[Quality]]:
+    """One channel for each finding, since a gap in the log hits them all; and the rest."""
+    groups = defaultdict(list)
+    for own in channels:
+        groups[(own.finding, own.found_on) if own.finding else own.channel].append(own)
+    firsts = [replace(first, alike=len(others)) for first, *others in groups.values()]
+    shown = firsts[: max(_LEAST_SHOWN, sum(own.troubled_days > 0 for own in firsts))]
+    names = {own.channel for own in shown}
+    return shown, [own for own in channels if own.channel not in names]
 
 
 def _rank(grade: str | None) -> int:

@@ -26,9 +26,6 @@ class Series:
     def take(self, rows: np.ndarray) -> Series:
         return Series(self.time[rows], {name: v[rows] for name, v in self.columns.items()})
 
-    def within(self, span: Span) -> Series:
-        return self.take((self.time >= span.start) & (self.time < span.start + span.seconds))
-
     @classmethod
     def join(cls, pieces: Sequence[Series]) -> Series:
         if not pieces:

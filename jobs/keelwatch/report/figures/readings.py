@@ -13,7 +13,7 @@ from keelwatch.report.words import Name, name_of
 from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.profile import Profile
 
-_DOT = {"color": fg.RED, "size": 4}
+_RING = {"color": fg.RED, "size": 13, "symbol": "circle-open", "line": {"width": 2.5}}
 
 
 @dataclass(frozen=True)
@@ -39,26 +39,25 @@ class View:
             f"reading-{channel.name}", f"{name.label}, as logged", caption, name.unit, traces
         )
 
-    def guarded(self, channel: Channel, sign: int) -> Figure:
-        """`sign` is the side on which the reading went wrong."""
+    def guarded(self, channel: Channel, sign: int, quoted: float | None = None) -> Figure:
+        """`sign` is the side on which it went wrong, and `quoted` the reading in the alert."""
         readings = self._spaced
         x, word = fg.times(readings.rows.time), "Highest" if sign > 0 else "Lowest"
         others = [c for c in readings.family(channel) if c.name != channel.name]
         traces = [
-            fg.line(
-                "Its siblings", x, readings.running(c.name), fg.PALE, 1, hovertext=fg.plain(c.label)
-            )
-            | {"legendgroup": "siblings", "showlegend": c is others[0]}
-            for c in others
+            fg.line("Its siblings", x, readings.extreme(c.name, sign), fg.PALE, 1)
+            | {"hovertext": fg.plain(c.label), "legendgroup": "others", "showlegend": i == 0}
+            for i, c in enumerate(others)
         ]
-        traces += [
-            fg.line("Mean", x, readings.running(channel.name), fg.INK),
-            fg.dots(word, x, extremes := readings.extreme(channel.name, sign), _DOT),
-            *self._limit(channel, sign, extremes),
-        ]
+        values = readings.extreme(channel.name, sign)
+        # With dots, since a run of one window makes no line.
+        dotted = {"mode": "lines+markers", "marker": {"size": 2.5}}
+        traces += [fg.line(word, x, values, fg.INK) | dotted, *self._limit(channel, sign, values)]
+        if quoted is not None and len(at := np.flatnonzero(np.isclose(values, quoted))[-1:]):
+            traces.append(fg.dots("In the alert", x[at], values[at], _RING))
         caption = (
-            f"Each window's mean while the engine ran, and the {word.lower()} value that two "
-            "samples in a row reached, even outside the sensor's range."
+            f"The {word.lower()} value in each window that two samples in a row reached while "
+            "the engine ran, even outside the sensor's range."
         )
         name = Name.of(channel)
         return self._figure(f"guard-{channel.name}", name.label, caption, name.unit, traces)

@@ -71,7 +71,7 @@ def _render(engine: Engine, alert: Record, span: Span, slices: list[Slice], fact
         trend=trend(evidence.controls.get(evidence.leading), alert) if has_trend else None,
         quality=quality_by_channel([day for day in days if day["channel"] == evidence.leading]),
         siblings=evidence.siblings(),
-        symptoms=evidence.labels(),
+        symptoms=evidence.other_labels(),
         others=evidence.others(),
         **facts,
     )

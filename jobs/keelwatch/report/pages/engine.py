@@ -8,7 +8,7 @@ from keelwatch.lake import tables
 from keelwatch.lake.declaration import Record
 from keelwatch.report.assets import edition
 from keelwatch.report.data.fleet import Engine
-from keelwatch.report.data.quality import quality_by_channel
+from keelwatch.report.data.quality import quality_by_channel, telling_first
 from keelwatch.report.data.series import Grid
 from keelwatch.report.data.signals import Signal, read_signals
 from keelwatch.report.data.sources import Slice, Sources
@@ -52,6 +52,7 @@ def _render(engine: Engine, slices: dict[str, Slice]) -> bytes:
     alerted = [alert["channel"] for alert in engine.alerts]
     signals = dict(sorted(signals.items(), key=lambda s: (s[0] not in alerted, -s[1].strain)))
     days = Span(engine.days[0]["day"], engine.days[-1]["day"]) if engine.days else engine.span
+    quality = quality_by_channel(slices[tables.DATA_QUALITY.name].records())
     return render(
         "engine.html",
         engine=engine,
@@ -66,7 +67,7 @@ def _render(engine: Engine, slices: dict[str, Slice]) -> bytes:
         **_anomalies(engine, slices),
         comparison=comparison_section(signals, slices[tables.STUDY.name].records(), engine.profile),
         survey=survey_section(slices, engine.profile),
-        quality=quality_by_channel(slices[tables.DATA_QUALITY.name].records()),
+        quality=telling_first(quality),
         history=model_history(engine),
     )
 

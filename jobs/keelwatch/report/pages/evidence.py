@@ -1,7 +1,7 @@
 """An alert's evidence. A model's symptom has its control chart; any other, the log itself."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 import numpy as np
@@ -25,7 +25,7 @@ from keelwatch_udfs.guarding.findings import GUARD, LOGGER, LOST
 
 _BUCKETS, _MOST_OTHERS = 300, 24
 _FORECAST, _LSCP = "forecast_", "lscp_score"
-_CLOSE_UP_SECONDS = 6 * 3600  # on either side of the raising
+_CLOSE_UP = timedelta(hours=4)  # on either side of the raising
 
 
 @dataclass(frozen=True)
@@ -64,28 +64,24 @@ class Evidence:
     def is_found_by(self, *prefixes: str, name: str | None = None) -> bool:
         return any(prefix + (name or self.leading) in self._symptoms for prefix in prefixes)
 
+    def _view_of(self, grid: Grid, names: list[str]) -> View:
+        readings = read_readings(self._windows, self._profile, names, grid)
+        return View(readings, grid, self._profile, self._marks)
+
     @cached_property
-    def _views(self) -> list[View]:
-        """Of the whole span, and of the hours around the raising."""
-        raised = self._alert["raised_at"].timestamp()
-        ends = (datetime.fromtimestamp(raised + s * _CLOSE_UP_SECONDS, UTC) for s in (-1, 1))
-        grids = [self._grid, Grid(Span(*(end.date() for end in ends)), 2 * _BUCKETS)]
+    def _view(self) -> View:
         sensors = [name for name in self._names if name not in (LOGGER, _LSCP)]
-        found = read_readings(self._windows, self._profile, sensors[: _MOST_OTHERS + 1], grids)
-        return [
-            View(readings, grid, self._profile, self._marks)
-            for readings, grid in zip(found, grids, strict=True)
-        ]
+        return self._view_of(self._grid, sensors[: _MOST_OTHERS + 1])
 
     def _channel(self, name: str) -> Channel | None:
-        return next((c for c in self._views[0].readings.channels if c.name == name), None)
+        return next((c for c in self._view.readings.channels if c.name == name), None)
 
     def _sign(self, name: str) -> int:
         """The side on which it went wrong."""
         actual, expected = self._alert["actual"], self._alert["expected"]
         if name == self.leading and actual is not None and expected is not None:
             return 1 if actual > expected else -1
-        readings = self._views[0].readings
+        readings = self._view.readings
         since = readings.rows.time >= self._alert["started_at"].timestamp()
         low, high = (np.ma.masked_invalid(readings.extreme(name, sign)) for sign in (-1, 1))
         usual = np.ma.median(high[~since] if high[~since].count() else high)
@@ -96,17 +92,16 @@ class Evidence:
     def _figures_of(self, name: str) -> list[Figure]:
         if name == LOGGER:
             moving = read_movement(self._windows, self._profile, self._grid)
-            return [self._views[0].movement(moving)]
+            return [self._view.movement(moving)]
         if name == _LSCP:
             rows = self._grid.thin(read_scores(self._scores), ["score"])
             return [charts.score_chart(rows, self._grid, self._marks)]
         figures, label = [], name_of(name, self._profile, self._signals)
-        is_guarded = self.is_found_by(GUARD, name=name)
         needs_log = self.is_found_by(GUARD, LOST, SENSOR, name=name) or name not in self.controls
         if needs_log and (channel := self._channel(name)):
-            view = self._views[0]
+            is_guarded = self.is_found_by(GUARD, name=name)
             figures.append(
-                view.guarded(channel, self._sign(name)) if is_guarded else view.as_logged(channel)
+                self._guarded(self._view, channel) if is_guarded else self._view.as_logged(channel)
             )
         if _FORECAST + name in (self._alert["channel"], *self._symptoms) and name in self._signals:
             forecast = self._signals[name].forecast()
@@ -117,25 +112,34 @@ class Evidence:
             figures.append(charts.control_chart(name, label, control, self._grid, self._marks))
         return figures
 
+    def _guarded(self, view: View, channel: Channel) -> Figure:
+        quoted = self._alert["actual"] if channel.name == self.leading else None
+        return view.guarded(channel, self._sign(channel.name), quoted)
+
     def figures(self) -> list[Figure]:
-        """Of the leading symptom. What a guard found may have lasted minutes, so it is enlarged."""
-        figures = self._figures_of(self.leading)
-        if self.is_found_by(GUARD) and (channel := self._channel(self.leading)):
-            close = self._views[1].guarded(channel, self._sign(self.leading))
-            title = f"{close.title}, around the time of the alert"
-            whole = replace(figures[0], title=f"{close.title}, before and since", caption="")
-            figures[:1] = replace(close, name="close-up", title=title), whole
-        return figures
+        """Of the leading symptom."""
+        is_brief = self.is_found_by(GUARD) and not self.is_found_by("")
+        channel = self._channel(self.leading) if is_brief else None
+        return [*self._figures_of(self.leading), *([self._close_up(channel)] if channel else [])]
+
+    def _close_up(self, channel: Channel) -> Figure:
+        """What only a guard has found may have lasted minutes."""
+        raised = self._alert["raised_at"]
+        first, last = raised - _CLOSE_UP, raised + _CLOSE_UP
+        view = self._view_of(Grid(Span(first.date(), last.date()), 2 * _BUCKETS), [channel.name])
+        figure = self._guarded(view, channel)
+        hours = figure.layout["xaxis"] | {"range": [fg.instant(first), fg.instant(last)]}
+        title, layout = "The hours around the alert", figure.layout | {"xaxis": hours}
+        return replace(figure, name="close-up", title=title, caption="", layout=layout)
 
     def others(self) -> list[Figure]:
         names = self._names[1 : _MOST_OTHERS + 1]
         return [figure for name in names for figure in self._figures_of(name)[:1]]
 
-    def labels(self) -> list[str]:
-        """Of every symptom."""
+    def other_labels(self) -> list[str]:
         special = {LOGGER: "The logger", _LSCP: "The LSCP score"}
         among = {*self._signals, *self._names} - special.keys()
-        return [special.get(n) or name_of(n, self._profile, among).label for n in self._names]
+        return [special.get(n) or name_of(n, self._profile, among).label for n in self._names[1:]]
 
     def siblings(self) -> Siblings | None:
         if self._subject is None or self.is_found_by(LOST, name=self._subject.name):
@@ -147,7 +151,13 @@ class Evidence:
     def _suspects(self, members: list[Channel]) -> list[str]:
         """When most parts fail alike, the alert names them all."""
         named = (self._alert["component"] or "").split(", ")
-        return [c.component or "" for c in members if c.name in self._names or c.component in named]
+        return [
+            c.component or ""
+            for c in members
+            if c.component in named
+            or c.name == self.leading
+            or self.is_found_by(GUARD, name=c.name)
+        ]
 
     def _charted_siblings(self) -> Siblings | None:
         known = self._profile.known(filter(self._is_sibling, self.controls))
@@ -162,7 +172,7 @@ class Evidence:
         return Siblings("Latest steady window", None, "Expected", unit, parts, suspects, figure)
 
     def _logged_siblings(self, subject: Channel) -> Siblings | None:
-        readings, sign = self._views[0].readings, self._sign(subject.name)
+        readings, sign = self._view.readings, self._sign(subject.name)
         if not (members := readings.family(subject)):
             return None
         values = np.ma.masked_invalid([readings.extreme(c.name, sign) for c in members])

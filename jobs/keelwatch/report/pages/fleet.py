@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from keelwatch.lake.declaration import Record
-from keelwatch.queries.overview import BY_NEED, is_urgent
+from keelwatch.queries.overview import BY_NEED, WORST_FIRST, is_urgent
 from keelwatch.report.data.changes import Change
 from keelwatch.report.data.fleet import Engine, Fleet
 from keelwatch.report.folder import INDEX, Page
@@ -31,13 +31,13 @@ def fleet_page(fleet: Fleet, failures: list[Record], linkable: set[str]) -> Page
     ships: dict[str, list[Engine]] = defaultdict(list)
     for engine in fleet.engines:
         ships[engine.key.vessel_id].append(engine)
-    calls = {ship: [e for e in own if e.open_alerts] for ship, own in ships.items()}
+    calls = {ship: _open_alerts(engines) for ship, engines in ships.items()}
     news, earlier = _news(fleet)
     content = render(
         "fleet.html",
         span=fleet.span,
         ships=ships,
-        calls={ship: engines for ship, engines in calls.items() if engines},
+        calls={ship: alerts for ship, alerts in calls.items() if alerts},
         urgent=[(e, alert) for e in fleet.engines for alert in e.alerts if is_urgent(alert)],
         tally=Counter(map(_standing, ships.values())),
         news=news,
@@ -53,6 +53,11 @@ def fleet_page(fleet: Fleet, failures: list[Record], linkable: set[str]) -> Page
         linkable=linkable,
     )
     return Page(INDEX, hashlib.sha256(content).hexdigest(), lambda: content)
+
+
+def _open_alerts(engines: list[Engine]) -> list[tuple[Engine, Record]]:
+    pairs = [(engine, alert) for engine in engines for alert in engine.open_alerts]
+    return sorted(pairs, key=lambda pair: WORST_FIRST.index(pair[1]["severity"]))
 
 
 def _reading(status: str, fleet: Fleet) -> list[Engine]:
