@@ -92,6 +92,7 @@ def test_lost_sensors_show_their_last_readings_while_the_engine_runs_on(log, ale
     drawn = traces(page, f"reading-{EXHAUSTS[0]}")
     assert "2026-01-06T05:00" < drawn["Actual"][-1][0] < "2026-01-06T06:10"
     assert drawn["Engine speed"][-1][0] > "2026-01-06T23"
+    assert "Other symptoms 5" in texts(page, "dl div")
     assert texts(page, "#evidence .notice") == ["Data quality on 6 Jan 2026: 75% out of range."]
     assert texts(page, "#symptoms option") == [
         f"Cylinder {p} exhaust, as logged" for p in PARTS[1:]
@@ -103,6 +104,15 @@ def test_a_frozen_logger_shows_when_every_sensor_stopped(log, alerted):
     moving = traces(alerted(log), "movement")["Sensors that moved"]
     assert {count for at, count in moving if at < "2026-01-06T06"} == {8}
     assert {count for at, count in moving if at > "2026-01-06T06:30"} == {0}
+
+
+def test_a_guards_alert_keeps_its_page_when_the_windows_have_expired(draft, visit):
+    draft.days("ship", "A")
+    symptoms = [f"guard:{EXHAUSTS[0]}", f"guard:{OIL}", f"lost:{EXHAUSTS[1]}", "logger"]
+    draft.alert("a", "ship", 0, ["high"], channel=EXHAUSTS[0], symptoms=symptoms)
+    assert draft.report().failures == []
+    assert texts(visit(draft.lake), ".finding")[0].count("and 3 other symptoms") == 1
+    assert texts(visit(draft.lake, alert_path("a")), "#causes li") == ["A leak", "A sensor"]
 
 
 @pytest.mark.parametrize(

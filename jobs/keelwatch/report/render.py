@@ -21,7 +21,15 @@ def _environment() -> Environment:
     )
     filters = (
         *(words.day, words.moment, words.period, words.number, words.counted, words.difference),
-        *(words.causes, words.checks, telling.percent, telling.hours, alert_path, engine_path),
+        *(
+            words.causes,
+            words.checks,
+            words.other_signals,
+            telling.percent,
+            telling.hours,
+            alert_path,
+            engine_path,
+        ),
     )
     environment.filters |= {function.__name__: function for function in filters}
     environment.tests |= {

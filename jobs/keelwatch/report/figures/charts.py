@@ -67,10 +67,10 @@ def siblings_chart(
     traces, sound = [], [part for part in parts if part not in suspects]
     for label in [*sound, *suspects]:
         rows = parts[label].broken(grid.longest_step)
-        x, look = fg.times(rows.time), _sibling_look(label, sound, suspects)
+        x, look = fg.times(rows.time), _sibling_look(label, suspects)
         traces += [
-            fg.line(label, x, rows["actual"], **look),
-            fg.line(label, x, rows["ewma"], **look | {"yaxis": "y2", "showlegend": False}),
+            fg.line(label, x, rows["actual"], showlegend=label in suspects, **look),
+            fg.line(label, x, rows["ewma"], yaxis="y2", showlegend=False, **look),
         ]
     caption = (
         "Above: the readings, which load moves together. Below: how far each is from what is "
@@ -80,12 +80,12 @@ def siblings_chart(
     return Figure("siblings", title, caption, traces, layout, 440)
 
 
-def _sibling_look(label: str, sound: list[str], suspects: list[str]) -> Spec:
-    """A V engine has too many parts to tell apart, so only suspects are in the legend."""
-    if label in sound:
-        return {"colour": fg.PALE, "width": 1, "showlegend": False}
+def _sibling_look(label: str, suspects: list[str]) -> Spec:
+    """A V engine has too many parts to tell apart, so only the suspects stand out."""
+    if label not in suspects:
+        return {"colour": fg.PALE, "width": 1}
     dash = _DASHES[suspects.index(label) % len(_DASHES)]
-    return {"colour": fg.RED, "width": 1.8, "dash": dash, "legendgroup": label, "showlegend": True}
+    return {"colour": fg.RED, "width": 1.8, "dash": dash, "legendgroup": label}
 
 
 def _two_panels(unit: str, grid: Grid) -> Spec:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from keelwatch.report.data.readings import Readings
-from keelwatch.report.data.series import Grid, Series
+from keelwatch.report.data.series import Grid, Series, notable
 from keelwatch.report.figures import figure as fg
 from keelwatch.report.figures.figure import Figure, Spec
 from keelwatch.report.words import Name, name_of
@@ -25,12 +25,14 @@ class View:
     profile: Profile
     marks: Sequence[Spec]
 
-    @property
-    def _spaced(self) -> Readings:
-        return replace(self.readings, rows=self.readings.rows.broken(self.grid.longest_step))
+    def _thinned(self, *values: np.ndarray) -> Readings:
+        """To one figure's extremes. Those of the pace keep the rows in which it has no value."""
+        rows, pace = self.readings.rows, self.readings.of(self.readings.pace or "")
+        kept = rows.take(notable(self.grid.of(rows.time), [*values, pace]))
+        return replace(self.readings, rows=kept.broken(self.grid.longest_step))
 
     def as_logged(self, channel: Channel) -> Figure:
-        readings = self._spaced
+        readings = self._thinned(self.readings.of(channel.name))
         x = fg.times(readings.rows.time)
         traces = [fg.line("Actual", x, readings.of(channel.name), fg.INK)]
         caption = "Where the line is missing, no valid value was logged."
@@ -41,7 +43,7 @@ class View:
 
     def guarded(self, channel: Channel, sign: int, quoted: float | None = None) -> Figure:
         """`sign` is the side on which it went wrong, and `quoted` the reading in the alert."""
-        readings = self._spaced
+        readings = self._thinned(self.readings.extreme(channel.name, sign))
         x, word = fg.times(readings.rows.time), "Highest" if sign > 0 else "Lowest"
         others = [c for c in readings.family(channel) if c.name != channel.name]
         traces = [
@@ -78,7 +80,7 @@ class View:
         return self._figure("movement", "Sensors that moved", caption, "Sensors", traces)
 
     def _figure(self, key: str, title: str, caption: str, unit: str, traces: list[Spec]) -> Figure:
-        readings = self._spaced
+        readings = self._thinned()
         layout = {"xaxis": fg.time_axis(self.grid.span), "yaxis": fg.axis(unit or "Value")}
         if readings.pace:
             name, x = name_of(readings.pace, self.profile), fg.times(readings.rows.time)
