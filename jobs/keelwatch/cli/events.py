@@ -135,7 +135,21 @@ def list_models(lake: LakeUri, vessel: Vessels = None, style: OutputFormat = "ta
     from keelwatch.lake.store import Lake
 
     columns = ["vessel_id", "engine_id", "model_id", "kind", "valid_from", "state", "reason"]
-    print_rows(columns, listed_models(Lake(lake).check(), vessel), style)
+    rows = listed_models(Lake(lake).check(), vessel)
+    if style == "table":  # stacked, so that an id is never folded on a narrow terminal
+        columns, rows = (
+            ["engine", "model", "from", "reason"],
+            [
+                {
+                    "engine": f"{row['vessel_id']}\n{row['engine_id']}",
+                    "model": f"{row['model_id'] or 'none'}\n{row['kind']}, {row['state']}",
+                    "from": row["valid_from"].date(),
+                    "reason": row["reason"],
+                }
+                for row in rows
+            ],
+        )
+    print_rows(columns, rows, style)
 
 
 @models.command("pin")

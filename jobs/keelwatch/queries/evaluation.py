@@ -143,7 +143,7 @@ def alerts_beside_faults(lake: Lake, faults: pd.DataFrame) -> list[Record]:
 
     def told(alerts: pd.DataFrame) -> str:
         return "\n".join(
-            f"{a.raised_at:%d %b %H:%M}  {a.summary}.\nLikely: {a.diagnosis}."
+            f"{a.raised_at:%d %b %H:%M}  {a.severity}: {a.summary}.\n{a.diagnosis}."
             for a in alerts.itertuples()
         )
 
