@@ -88,6 +88,8 @@ def _at_a_glance(row: Record, day: date) -> dict[str, str]:
         notes.append(
             f"{len(alerts)} open, {'the worst ' * (len(alerts) > 1)}{alerts[0]['severity']}"
         )
+    elif row["status"] == "alert":
+        notes.append("none is open any more")
     if row["last_data"] not in (None, row["day"]):
         notes.append(f"last data on {row['last_data']}")
     return {
