@@ -52,7 +52,7 @@ def pace_figure(voyage: Voyage, profile: Profile, segments: Sequence[Record] = (
         layout["xaxis"] |= {"anchor": "y2"}
         layout["yaxis"] |= {"domain": [0.23, 1]}
         layout["yaxis2"] = lanes | {"domain": [0, 0.19], "fixedrange": True}
-        caption = f"The lanes show the voyage's segments. {caption}"
+        caption = f"The lanes show what this engine was doing. {caption}"
     return Figure("speed", f"{name.label} and anomalies", caption, traces, layout, 360)
 
 
