@@ -39,6 +39,8 @@ class Diagnoser:
         self._noise = np.where(np.isfinite(self._noise), self._noise, 1e9)
         strength = np.abs(self._patterns) / self._noise
         self._moves = strength > 0.1 * strength.max(axis=1, keepdims=True)
+        self._joining = np.where(self._moves, self._patterns, _on_one_twin(suspects, monitor))
+        self._dangerous = {key for key, fault in table.items() if fault.severity == "critical"}
         self._places = {signal.name: i for i, signal in enumerate(monitor.signals)}
         self._components = [signal.component for signal in monitor.signals]
         self._is_in_table = self._moves[[not cause.sensor for cause in self._causes]].any(axis=0)
@@ -58,8 +60,9 @@ class Diagnoser:
 
     def share_a_cause(self, first: int, second: int, observed: np.ndarray) -> bool:
         """Whether one fault would move both signals about as they have moved."""
-        both = np.intersect1d(self._explaining(first, observed), self._explaining(second, observed))
-        sizes = observed[[first, second]] / self._patterns[both][:, [first, second]]
+        pair = [first, second]
+        both = np.flatnonzero((self._joining[:, pair] * observed[pair] > 0).all(axis=1))
+        sizes = observed[pair] / self._joining[both][:, pair]
         is_even = sizes.max(axis=1) < _MOST_UNEVEN * sizes.min(axis=1)
         # A faulty witness of both would explain any pair, but only if it has moved itself.
         for cause, size in zip(both[is_even], sizes[is_even].min(axis=1), strict=True):
@@ -105,8 +108,12 @@ class Diagnoser:
             cause, is_rival = causes[i], likelihood[i] > likelihood.max() - _OUTDONE
             if cause.sensor and cause.sensor not in implausible:
                 others = sizes[i, is_other], sizes[is_known][:, is_other], (seen / noise)[is_other]
-                if not (is_rival and _is_alone(*others)):
+                is_own = self._places.get(cause.sensor) == leading
+                if not (is_rival and _is_alone(*others, is_own)):
                     continue
+            # Its advice is to stop, which a runner-up does not justify.
+            if ranked and cause.key in self._dangerous:
+                continue
             if not (ranked or is_rival):
                 ranked[UNEXPLAINED.key] = UNEXPLAINED
             if len(ranked) < 2 or (len(ranked) < 3 and is_rival):
@@ -114,7 +121,7 @@ class Diagnoser:
         return list(ranked.values())
 
 
-def _is_alone(own: np.ndarray, known: np.ndarray, seen: np.ndarray) -> bool:
+def _is_alone(own: np.ndarray, known: np.ndarray, seen: np.ndarray, is_leading: bool) -> bool:
     """Whether another signal shows that a sensor has moved and the engine has not.
 
     All are in units of each other signal's noise: what the sensor's fault would do to it, what each
@@ -125,10 +132,20 @@ def _is_alone(own: np.ndarray, known: np.ndarray, seen: np.ndarray) -> bool:
         return True
     # Or one that every known cause would have moved has not.
     least = np.abs(known - own).min(axis=0) if len(known) else np.zeros(len(own))
-    return bool(((least > _CLEAR) & (np.abs(seen - own) < _ABSENT * least)).any())
+    return is_leading and bool(((least > _CLEAR) & (np.abs(seen - own) < _ABSENT * least)).any())
 
 
 Suspect = tuple[Cause, dict[str, float]]  # with the shift of each quantity that it moves
+
+
+def _on_one_twin(suspects: list[Suspect], monitor: Monitor) -> np.ndarray:
+    """Suspects by signals: what a cylinder's fault may do to just the turbocharger that it feeds."""
+    moves = np.zeros((len(suspects), len(monitor.signals)))
+    for s, signal in enumerate(monitor.signals):
+        if signal.detector == "siblings" and not signal.cylinder:
+            own = [shift.get(signal.name, 0.0) * bool(cause.cylinder) for cause, shift in suspects]
+            moves[:, s] = own
+    return moves
 
 
 def _variants(

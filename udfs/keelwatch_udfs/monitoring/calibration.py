@@ -14,7 +14,7 @@ _MONTH_SECONDS = 30 * 86_400
 # What is known of sensors in general is worth this many independent observations.
 _PRIOR_FREEDOM = 6.0
 # Real sensors have heavier tails than the normal, however long they have been watched.
-_TAIL_FREEDOM = 25.0
+_TAIL_FREEDOM = 20.0
 # A level also carries wander too slow for the baseline to show, and the baseline's own error.
 _UNSEEN_WANDER = 1.15
 # A history shorter than so many persistence times has not shown it, and this much is assumed.

@@ -17,7 +17,9 @@ from keelwatch_udfs.preparation.windows import Windows
 _CURVE_ERROR = 0.12
 # Wander gets mistaken for an effect of load, and extrapolation magnifies the mistake.
 _WANDER_IN_CURVE = 5.0
-_PER_LOG_LOAD_OUTSIDE, _PER_INPUT_OUTSIDE = 0.6, 0.2
+# Novelty beyond what is usual. Curves bend most towards full load.
+_PER_LOG_LOAD_BELOW, _PER_LOG_LOAD_ABOVE, _MOST_OF_LOAD, _PER_INPUT_OUTSIDE = 2.0, 6.0, 1.5, 0.2
+_UNUSUAL_SHARE, _USUAL_AFTER_SECONDS = 0.04, 6 * 3600
 # An input's effect is learnt from day to day, and over the seasons may differ by this share.
 _SEASON_ERROR = 0.2
 # Before any start has been seen, a warm-up may be off by this many curve errors.
@@ -79,9 +81,13 @@ class Expectation:
         contrasts = contrast(signals, quantities, values, self.curves.expected(features))
         season = self.point.season(windows)
         # Passing through a load on the way to another teaches less than the curves take it to.
+        lowest, highest = self.usual_log_loads
+        beyond = np.maximum(
+            _PER_LOG_LOAD_BELOW * (lowest - log_load), _PER_LOG_LOAD_ABOVE * (log_load - highest)
+        )
         outside = (
             self.curves.novelty(features)[:, None],
-            _PER_LOG_LOAD_OUTSIDE * (log_load - log_load.clip(*self.usual_log_loads))[:, None],
+            beyond.clip(0, _MOST_OF_LOAD)[:, None],
             _PER_INPUT_OUTSIDE * (season - season.clip(*self.usual_seasons)),
         )
         novelty = np.linalg.norm(np.hstack(outside), axis=1)
@@ -175,7 +181,8 @@ def fit_expectation(
     season, least = point.season(windows), np.array([s.least_deviation for s in signals])
     steepness = _steepness(signals, quantities, fitted, np.column_stack([log_load, season]), slopes)
     error = np.hypot(_CURVE_ERROR * steepness[0] + 0.7 * least, _WANDER_IN_CURVE * wander)
-    lowest, highest = np.quantile(log_load, [0.04, 0.96]).tolist()
+    rare = min(_UNUSUAL_SHARE, _USUAL_AFTER_SECONDS / windows.seconds / len(windows))
+    lowest, highest = np.quantile(log_load, [_UNUSUAL_SHARE, 1 - rare]).tolist()
     unseen = contrast(signals, quantities, values, held_out.expected)
     missed = unseen.deviation - slopes.explained(unseen.witnesses)
     warming = _warming_error(missed, point.warming(windows), windows.seconds, error)
