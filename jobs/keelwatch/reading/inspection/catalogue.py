@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
-from keelwatch.reading.inspection.vocabulary import Vocabulary
+from keelwatch.reading.inspection.vocabulary import Vocabulary, Word
 from keelwatch.reading.inspection.wording import QUANTITY_OF_UNIT, Wording, is_part_label
 from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.profile import Profile
@@ -15,7 +15,7 @@ from keelwatch_udfs.engine.units import converts
 # Doubt is in steps: a reading is clearly better than another if it is a whole step ahead.
 _LATER_PHRASE, _AVERAGED, _NO_QUANTITY, _SPARE_NUMBER, _FEW_SIBLINGS = 1, 1, 2, 4, 6
 _OPTIONAL = r"\(([^()]*)\)"
-_BANKS = "abcdlr"
+_LETTERS, _BANKS = set("abcdlr"), {"", *"ablr"}
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ class Catalogue:
                 continue  # it may be a mean over the parts
             if channel.part_of:
                 is_cylinder = channel.part_of == "cylinder"
-                if is_cylinder and not part[-1:].isdecimal():
+                bank = part.rstrip("0123456789")
+                if is_cylinder and (bank == part or bank not in _BANKS):
                     continue
                 if is_cylinder and "cylinder" not in terms and siblings < 3:
                     if siblings < 2:
@@ -73,6 +74,18 @@ class Catalogue:
             doubt += _AVERAGED * ("average" in terms or wording.is_time_mean)
             found.append(Candidate(channel, profile, part if channel.part_of else "", doubt))
         return found
+
+    def spelt_out(self, wording: Wording) -> Wording:
+        """With its one unknown word read in the only way that names a channel, if there is one."""
+        words = wording.words
+        unknown = [i for i, word in enumerate(words) if not word.is_known]
+        readings = [
+            replace(wording, words=(*words[:i], *map(Word, terms), *words[i + 1 :]))
+            for i in (unknown if len(unknown) == 1 else [])
+            for terms in self.vocabulary.readings(words[i].term)
+        ]
+        sound = {one.terms: one for one in readings if self._channels_meant(one.terms)}
+        return sound.popitem()[1] if len(sound) == 1 else wording
 
     def named(self, name: str) -> Candidate | None:
         """For a tag that means a channel by the profile's own `tags`, which nothing outdoes."""
@@ -134,5 +147,5 @@ def part_named(wording: Wording) -> str | None:
     labels = list(dict.fromkeys(word.term for word in wording.words if is_part_label(word)))
     numbers = [label for label in labels if label.isdecimal()]
     letters = [label for label in labels if not label.isdecimal()]
-    is_clear = len(numbers) < 2 and len(letters) < 2 and set(letters) <= set(_BANKS)
+    is_clear = len(numbers) < 2 and len(letters) < 2 and set(letters) <= _LETTERS
     return "".join(letters + numbers) if is_clear and "0" not in numbers else None

@@ -5,7 +5,11 @@ import numpy as np
 from keelwatch.reading.inspection.sensor import Sensor
 
 _FASTEST_TWO_STROKE_RPM = 260
-_GOVERNED_WITHIN = 0.05
+_GOVERNED_WITHIN, _TIGHTLY_WITHIN = 0.05, 0.01
+# More than the propeller law gives over a governor's range.
+_WIDE_LOAD_RATIO = 1.3
+_OF_LOAD = ("load_pct", "power_kw", "fuel_flow_kgh", "fuel_flow_lph", "scav_air_press_bar")
+_ENDS = (0.15, 0.9)
 _HIGHEST_TWO_STROKE_OIL_BAR = 3.5
 _OF_TWO_STROKES = {"piston_oil_temp_c", "under_piston_temp_c", "crosshead_bearing_temp_c"}
 _OF_GAS_ENGINES = {"fuel_mode", "gas_flow_kgh", "gas_press_bar", "pilot_fuel_flow_kgh"}
@@ -36,10 +40,20 @@ def _kind_by_speed(own: list[Sensor]) -> str | None:
     speeds = _running([s for s in own if "shaft" not in s.wording.terms], "engine_speed_rpm")
     if not len(speeds):
         return None
-    low, high = np.quantile(speeds, [0.15, 0.9])
+    low, high = np.quantile(speeds, _ENDS)
     if high < _FASTEST_TWO_STROKE_RPM:
         return "two_stroke"
-    return "constant_speed" if high - low < _GOVERNED_WITHIN * high else "four_stroke"
+    within = _TIGHTLY_WITHIN if _kept_one_load(own) else _GOVERNED_WITHIN
+    return "constant_speed" if high - low < within * high else "four_stroke"
+
+
+def _kept_one_load(own: list[Sensor]) -> bool:
+    """On a long passage any engine's speed is steady."""
+    for channel in _OF_LOAD:
+        if len(loads := _running(own, channel)):
+            low, high = np.quantile(loads, _ENDS)
+            return bool(high < _WIDE_LOAD_RATIO * low)
+    return False
 
 
 def _kind_by_sensors(series: str, own: list[Sensor]) -> str:

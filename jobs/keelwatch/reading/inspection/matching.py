@@ -28,7 +28,7 @@ def matched_sensors(found: Inspection, catalogue: Catalogue) -> list[Sensor]:
     worded = wordings({tag: unit for tag, (unit, _) in tags.items()}, catalogue.vocabulary)
     named = owners(worded)
     sensors = [
-        Sensor(tag, *tags[tag], wording, owner.engine_id if owner else None)
+        Sensor(tag, *tags[tag], catalogue.spelt_out(wording), owner.engine_id if owner else None)
         for tag, (owner, wording) in named.items()
     ]
     _find_candidates(sensors, catalogue)

@@ -39,8 +39,9 @@ class _Mention:
 def owners(wordings: Mapping[str, Wording]) -> dict[str, tuple[Owner | None, Wording]]:
     """By tag: its engine, and what else it says."""
     worded = {tag: wording.words for tag, wording in wordings.items()}
-    # P is pressure, unless the ship also has an engine S.
-    uses_initials = any(_term(words, (_find(words) or 0) + 1) == "s" for words in worded.values())
+    # P is pressure, unless the ship has a starboard engine and no other name for its twin.
+    after = {_term(words, at + 1) for words in worded.values() if (at := _find(words)) is not None}
+    uses_initials = "s" in after or ("starboard" in after and "port" not in after)
     mentions = {tag: _mention(words, uses_initials) for tag, words in worded.items()}
     lead = Counter[str]()  # of surely numbered tags over unnumbered ones
     for mention in filter(None, mentions.values()):
@@ -77,7 +78,7 @@ def _unnumbered_settled(
     for tag, (owner, wording) in named.items():
         if owner and not owner.number:
             sisters = [o for o in found if o.kind == owner.kind and o.number]
-            if len(sisters) == 1 and (owner.kind == "me" or sisters[0].number == 1):
+            if [sister.number for sister in sisters] == [1]:
                 named[tag] = sisters[0], wording
             elif sisters:
                 named[tag] = None, replace(wording, words=(*wording.words, Word(owner.kind)))

@@ -13,15 +13,19 @@ from keelwatch.reading.inspection.draft import Draft
 _YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
-def starter_config(draft: Draft) -> str:
+def starter_config(*drafts: Draft) -> str:
+    """The drafts are of different ships, and were made on top of one config."""
+    written, drafted = drafts[0].written, {draft.vessel_id for draft in drafts}
     lines = ["# Drafted by keelwatch inspect. It runs as written; comments say what to check."]
-    others = {key: value for key, value in draft.written.items() if key != "vessels"}
-    lines += _block(others, 0, {})
+    lines += _block({key: value for key, value in written.items() if key != "vessels"}, 0, {})
     lines.append("vessels:")
-    lines += _block(
-        {k: v for k, v in draft.written["vessels"].items() if k != draft.vessel_id}, 1, {}
-    )
-    lines.append(f"  {_scalar(draft.vessel_id)}:")
+    lines += _block({k: v for k, v in written["vessels"].items() if k not in drafted}, 1, {})
+    lines += [line for draft in drafts for line in _ship(draft)]
+    return "\n".join(lines) + "\n"
+
+
+def _ship(draft: Draft) -> list[str]:
+    lines = [f"  {_scalar(draft.vessel_id)}:"]
     if "time_zone" not in draft.vessel | draft.written.get("defaults", {}):
         lines.append("    time_zone: UTC  # of times that do not state their own")
     for setting, (first, *rest) in draft.questions.items():
@@ -31,7 +35,7 @@ def starter_config(draft: Draft) -> str:
     if draft.left_out:
         lines.append("    # Kept, but not monitored. To map one, move it to its engine's tags.")
     lines += [f"    # {_scalar(tag)}: CHANNEL  # {draft.remarks[tag]}" for tag in draft.left_out]
-    return "\n".join(lines) + "\n"
+    return lines
 
 
 def _block(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from rapidfuzz import process
@@ -31,6 +31,14 @@ class Word:
     is_glued: bool = False  # to the word before it
 
 
+class _Piece(NamedTuple):
+    """A run of letters or of digits."""
+
+    text: str
+    is_glued: bool  # to the piece before it
+    is_apart: bool  # from it, by a space or a bracket
+
+
 @cache
 def _written() -> dict[str, Any]:
     text = (files(__package__) / "vocabulary.yaml").read_text("utf-8")
@@ -41,17 +49,38 @@ def other_units() -> list[str]:
     return _written()["other_units"].split()
 
 
-def _pieces(text: str) -> list[tuple[str, bool]]:
-    """Runs of letters or digits, each with whether it touches the one before."""
+def _pieces(text: str) -> list[_Piece]:
     for sign, word in _SIGNS.items():
         text = text.replace(sign, word)
     text = unicodedata.normalize("NFKD", text.translate(_LETTERS))
     text = "".join(letter for letter in text if not unicodedata.combining(letter))
     return [
-        (piece.casefold(), i > 0)
-        for run in re.findall(r"[^\W_]+", text)
+        _Piece(piece.casefold(), i > 0, i == 0 and bool(re.search(r"[\s()\[\]]", gap)))
+        for gap, run in re.findall(r"([\W_]*)([^\W_]+)", text)
         for i, piece in enumerate(re.findall(r"[0-9]+|[^0-9 ]+", re.sub(_CAMEL, " ", run)))
     ]
+
+
+def _cost(run: list[_Piece]) -> int:
+    """`T/C A` is not T and C.A., and `(P) T/C` is not PT and C."""
+    if len(run) == len(run[0].text) == 1:
+        return 5
+    are_letters = all(len(piece.text) == 1 for piece in run)
+    return 4 if are_letters and any(piece.is_apart for piece in run[1:]) else 2
+
+
+def _is_on_a_bank(pieces: list[_Piece]) -> bool:
+    """Whether they start like `A1`, whose letter ends no abbreviation."""
+    is_numbered = len(pieces) > 1 and pieces[1].is_glued and pieces[1].text.isdecimal()
+    return is_numbered and pieces[0].text in ("a", "b")
+
+
+def _is_contraction(short: str, full: str) -> bool:
+    """Less some vowels and at most one consonant. A short word with a vowel is a word itself."""
+    if short[0] != full[0] or OSA.distance(short, full) != len(full) - len(short):
+        return False
+    kept, every = (len(re.sub("[aeiou]", "", text[1:])) for text in (short, full))
+    return every - kept <= 1 and len(short) >= (3 if kept == len(short) - 1 else 5)
 
 
 class Vocabulary:
@@ -78,18 +107,23 @@ class Vocabulary:
             words += [word] if terms is None else [Word(term) for term in terms]
         return words
 
+    def readings(self, unknown: str) -> set[Terms]:
+        """What a word may be, if the rest of its tag bears it out: `FLT` is a filter or a fault."""
+        contractions = {self._meanings[s] for s in self._long if _is_contraction(unknown, s)}
+        return (contractions | self._slips(unknown)) - {()}
+
     def _spelt(self, text: str) -> list[Word]:
         """In the fewest words, so `L.O.` and `engine room` are one each. A stray counts double."""
         pieces = _pieces(text)
         best: list[tuple[int, list[Word]]] = [(0, [])]  # for the pieces up to each
-        for end, (piece, is_glued) in enumerate(pieces, 1):
+        for end, (piece, is_glued, _) in enumerate(pieces, 1):
             ways = []
             for start in range(max(0, end - _LONGEST_RUN), end):
-                run = [text for text, _ in pieces[start:end]]
-                if self._is_one_word(run):
-                    words = [Word(t, True, pieces[start][1]) for t in self._meanings["".join(run)]]
-                    cost = 5 if len("".join(run)) == 1 else 2  # T/C A is not T, C.A.
-                    ways.append((best[start][0] + cost, best[start][1] + words))
+                run = [one.text for one in pieces[start:end]]
+                if self._is_one_word(run) and not (run[1:] and _is_on_a_bank(pieces[end - 1 :])):
+                    terms = self._meanings["".join(run)]
+                    words = [Word(term, True, pieces[start].is_glued) for term in terms]
+                    ways.append((best[start][0] + _cost(pieces[start:end]), best[start][1] + words))
             is_label = piece.isdecimal() or (len(piece) == 1 and piece.isascii())
             if piece not in self._meanings:
                 ways.append((best[-1][0] + 4, [*best[-1][1], Word(piece, is_label, is_glued)]))
@@ -144,16 +178,19 @@ class Vocabulary:
         return terms if all(self._meanings[s] == terms for s in others) else None
 
     def _corrected(self, text: str) -> Terms | None:
+        meanings = self._slips(text)
+        return meanings.pop() if len(meanings) == 1 else None
+
+    def _slips(self, text: str) -> set[Terms]:
         """One slip, or two in a long word. In four letters, only a swap or a letter left out."""
         if len(text) < 4:
-            return None
+            return set()
         close = process.extract(
             text, self._long, scorer=OSA.distance, score_cutoff=1 + (len(text) > 9), limit=None
         )
-        meanings = {
+        return {
             self._meanings[spelling]
             for spelling, slips, _ in close
             if slips == close[0][1] and spelling[0] == text[0]
             if len(text) > 4 or len(spelling) > 4 or sorted(spelling) == sorted(text)
         }
-        return meanings.pop() if len(meanings) == 1 else None

@@ -48,7 +48,7 @@ terms:
   propeller: prop cpp propell
   valve: vv vlv ventil
   pump: pp pmp pumpe pumps
-  meter: flowmeter
+  meter: flowmeter fm
   rail: ""
 
   # Media
@@ -73,8 +73,8 @@ terms:
   water: wtr fw freshwater vann wasser agua eau
   cooling: cool clg kjole kuhl kuehl
   cooling water: cw cfw fcw coolant kjolevann kuhlwasser kuehlwasser koelwater kylvatten
-  lt: lowtemp lowtemperature
-  lt water: ltfw ltcw ltw ltcfw
+  lt water: lt lowtemp lowtemperature ltfw ltcw ltw ltcfw
+  cooling oil: co
   sea: ""
   sea water: sw csw seawater sjovann seewasser
   mist: nebel
@@ -119,10 +119,11 @@ terms:
   knock: knocking
   mode: modus
   ship: vessel ships skip schiff
-  ground: overground gps gnss dgps
+  ground: og overground gps gnss dgps
   ground speed: sog
   through: thru log doppler
   through speed: speedlog
+  through water: tw
   through water speed: stw
   latitude: lat breddegrad
   longitude: lon long lengdegrad
@@ -145,7 +146,7 @@ terms:
 
   # Other machines
   machine: boiler blr economiser economizer purifier separator thruster azimuth azipod sterntube
-    stern incinerator scrubber tank tk bilge ballast cargo crane winch steering rudder emergency
+    stern stube incinerator scrubber tank tk bilge ballast cargo crane winch steering rudder emergency
     emcy emg edg shaftgen shaftgenerator sg fan blower heater hvac chiller reefer evaporator kjele
     kessel
   # Words that belong to no built-in channel, and must not be read as a slip for one that does

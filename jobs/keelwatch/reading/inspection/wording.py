@@ -20,6 +20,7 @@ _BRACKETED = r"[\[({]([^\[\](){}]*)[\])}]"
 _FOLDER_END = r"(?<=[^\W_]{2})[/\\:|]+(?=[^\W_]{2})|(?<=\d)[/\\:|]+(?=[^\W_]{2})"
 _PERIOD = r"(?i)\d+[ _]?(?:min|sec|s|h)[ _]?(?=avg|ave|mean)|(?<=avg)[ _]?\d+[ _]?(?:min|s|h)\b"
 _LARGEST_PART = 24
+_CYLINDER_INITIALS = ("c", "u", "z")
 
 
 @dataclass(frozen=True)
@@ -87,12 +88,25 @@ def _wording(tag: str, unit: str | None, vocabulary: Vocabulary) -> Wording:
         else:
             words += [word for word in own if word.term in ("machine", "port", "starboard")]
     words, worded_unit = _without_units(_without_codes([*words, *name]))
+    words = _with_initials_spelt(words)
     unit = unit if unit and unit.strip(" -") else worded_unit
     if "temp" in {word.term for word in words} and stored_units(unit or "") == ["deg"]:
         unit = None
     quantities = [QUANTITY_OF_UNIT.get(stored) for stored in stored_units(unit or "")]
     words += [Word(quantity) for quantity in quantities[:1] if quantity]
     return Wording(tuple(words), unit, " ".join(label.split()), has_odd_folder)
+
+
+def _with_initials_spelt(words: list[Word]) -> list[Word]:
+    """`C3` and `C A3` are cylinders, unless the tag names its part in another way."""
+    terms = [word.term for word in words]
+    if PART_TERMS & set(terms):
+        return words
+    for i, term in enumerate(terms):
+        following = "".join(terms[i + 1 : i + 2 + (terms[i + 1 : i + 2] in (["a"], ["b"]))])
+        if term in _CYLINDER_INITIALS and re.fullmatch(r"[ab]?\d+", following):
+            return [*words[:i], Word("cylinder"), *words[i + 1 :]]
+    return words
 
 
 def _names_engine(words: list[Word]) -> bool:
