@@ -23,6 +23,7 @@ _SPELLINGS: dict[str, dict[str, Conversion]] = {
     "bar": {
         "bar barg bars": _SAME,
         "bara": Conversion(1, -1.01325),
+        "dbar": Conversion(0.1),
         "mbar hpa": Conversion(1e-3),
         "pa": Conversion(1e-5),
         "kpa": Conversion(0.01),

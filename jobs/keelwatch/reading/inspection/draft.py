@@ -129,7 +129,7 @@ def _add_tags(draft: Draft, sensors: list[Sensor], catalogue: Catalogue) -> None
 
 def _entry(sensor: Sensor, channel: str, stored: str) -> str | dict[str, str | None]:
     """A unit that the file states beside the tag is read from there."""
-    is_logged = sensor.logged_unit and sensor.logged_unit == sensor.wording.unit
+    is_logged = sensor.logged_unit and sensor.logged_unit == sensor.unit
     is_stored = conversion(sensor.unit, stored) == Conversion()
     if is_logged or (is_stored and converts(sensor.logged_unit, stored)):
         return channel

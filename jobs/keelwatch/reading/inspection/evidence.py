@@ -9,7 +9,7 @@ from keelwatch.reading.inspection.catalogue import Candidate
 from keelwatch.reading.inspection.sensor import Sensor, by_engine
 from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.profile import Profile
-from keelwatch_udfs.engine.units import conversion
+from keelwatch_udfs.engine.units import Conversion, conversion
 
 _UNSTATED_UNITS = {
     "°C": ("°F", "K"),
@@ -21,6 +21,8 @@ _UNSTATED_UNITS = {
     "kg/h": ("t/h",),
 }
 _WORKING_SHARE = 0.3  # of the most that the engine was seen to do
+_ENDS = (0.25, 0.85)
+_TENTHS_OF_A_BAR = "dbar"
 Fits = dict[str, list[str]]  # by channel, the units in which the values fit it
 
 
@@ -75,7 +77,7 @@ def _fits(group: list[Sensor], diesel: Profile) -> Fits:
     """Sisters and siblings are judged together, so a stopped or broken one keeps its place."""
     running = np.concatenate([sensor.running_values for sensor in group])
     anytime = np.concatenate([_signal(sensor.seen.sample, diesel) for sensor in group])
-    ends = np.quantile(running if len(running) else anytime, [0.25, 0.85]) if len(anytime) else None
+    ends = np.quantile(running if len(running) else anytime, _ENDS) if len(anytime) else None
     stated, fits = group[0].wording.unit, {}
     for channel in {c.channel.name: c.channel for s in group for c in s.candidates}.values():
         is_quantity_said = {"temp", "press", "power", "flow", "consumption", "density"}
@@ -86,7 +88,17 @@ def _fits(group: list[Sensor], diesel: Profile) -> Fits:
             for unit in ([stated] if stated else [channel.unit, *others])
             if ends is None or _is_within(ends, unit, channel, bool(len(running)), bool(stated))
         ]
+        if stated and len(running) and _is_in_tenths(running, stated, channel):
+            fits[channel.name] = [_TENTHS_OF_A_BAR]
     return fits
+
+
+def _is_in_tenths(running: np.ndarray, stated: str, channel: Channel) -> bool:
+    """A logger that lost the decimal point. Too high a temperature may well be another sensor's."""
+    ends = np.quantile(running, _ENDS)
+    in_bar = channel.unit == "bar" and conversion(stated, "bar") == Conversion()
+    is_impossible = in_bar and ends[1] > channel.range[1]
+    return is_impossible and _is_within(ends, _TENTHS_OF_A_BAR, channel, ran=True, is_stated=True)
 
 
 def _is_within(ends: np.ndarray, unit: str, channel: Channel, ran: bool, is_stated: bool) -> bool:
@@ -128,7 +140,9 @@ def _choose(sensor: Sensor, fits: Fits, habits: Counter[tuple[str, tuple[float, 
         sensor.refuse(f"its unit could be {' or '.join(fits[fitting[0].channel.name])}")
     else:
         sensor.match, sensor.unit = fitting[0], unit
-        if not sensor.wording.unit and unit != fitting[0].channel.unit:
+        if sensor.wording.unit not in (None, unit):
+            sensor.remark = "too high for bar, so read as tenths of a bar: check it at the gauge"
+        elif not sensor.wording.unit and unit != fitting[0].channel.unit:
             sensor.remark = "the unit is inferred from its values"
         elif not sensor.wording.unit and unit in ("l/h", "kg/h"):
             sensor.remark = "no unit is stated: check whether it is volume or mass"

@@ -103,7 +103,7 @@ terms:
   output: delivered brake effective
   torque: trq torq moment dreiemoment drehmoment
   pitch: stigning steigung
-  index: idx rack indeks fullung fuellung
+  index: idx rack mark indeks fullung fuellung
   position: pos posn
   flow: flw flowrate durchfluss
   consumption: cons consump forbruk verbrauch verbruik consumo
