@@ -158,7 +158,7 @@ class Gross:
         ]
         for members in families.values():
             left = [own[:, members].any(axis=1, keepdims=True) for own in stayed]
-            is_pair = len(members) == 2 and ~(left[0] | left[1])
+            is_pair = (len(members) == 2) & ~(left[0] | left[1])
             for i, sign in enumerate((-1, 1)):
                 blamed, others = np.zeros((2, *gap.shape), dtype=bool)
                 # Of two that have always differed, the hot one is the graver.
