@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from keelwatch.config.location import Location
+from keelwatch.lake.tables.bronze import NO_ENGINE
 from keelwatch.reading import readings
 from keelwatch.reading.channel_lists import may_be_channel_list
 from keelwatch.reading.formats import sources
@@ -130,13 +131,16 @@ class FileReader:
                 _put(columns[to.engine_id], to.channel, to.converted(one.numbers))
 
         shared = columns.pop(None, {})
-        engines = sorted(filter(None, columns)) or [self._vessel.first_engine]
-        columns[engines[0]] |= loose
+        stored = {engine_id: own for engine_id, own in columns.items() if engine_id}
+        engines = {*stored, *self._vessel.engines} or {self._vessel.first_engine}
         if shared:
-            engines = sorted({*engines, *self._vessel.engines})
+            stored = {engine_id: shared | stored.get(engine_id, {}) for engine_id in engines}
+        if loose:
+            keeper = NO_ENGINE if len(engines) > 1 else min(engines)
+            stored[keeper] = stored.get(keeper, {}) | loose
         return {
-            engine_id: _filled_rows(pa.table({readings.TIME: times} | shared | columns[engine_id]))
-            for engine_id in engines
+            engine_id: _filled_rows(pa.table({readings.TIME: times} | stored[engine_id]))
+            for engine_id in sorted(stored)
         }
 
     def _keep_unmapped(self, one: Series, columns: dict[str, pa.Array]) -> None:

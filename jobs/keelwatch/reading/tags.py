@@ -64,7 +64,7 @@ def _channel_tagged(tag: str, profile: Profile) -> str | None:
 
 @dataclass(frozen=True)
 class Destination:
-    engine_id: str | None  # None: every engine of the ship
+    engine_id: str | None  # None: the whole ship's
     channel: str | None  # None: kept under its own tag
     conversion: Conversion = Conversion()  # noqa: RUF009 - a tuple
     sentinels: tuple[float, ...] = ()
@@ -187,8 +187,7 @@ class TagMap:
         owner = engine_id or self.vessel.first_engine
         profile = self.profile(owner)
         if not profile.declared.takes_any_tag:
-            # Readings are stored by engine. Left open, the tag would go to the first by name: DG1.
-            return Destination(owner if self.vessel.engines else None, None)
+            return Destination(engine_id, None)
         name = re.sub(r"[^a-z0-9]+", "_", tag.casefold()).strip("_")
         if not tag.isascii():
             name = f"{name}_{digest(plain(tag))[:6]}".strip("_")

@@ -7,6 +7,9 @@ import pyarrow as pa
 from keelwatch.lake.declaration import COUNT, DATE, ENGINE_KEY, NUMBER, TEXT, TIME, Column, Table
 from keelwatch.lake.tables.common import ENGINE_DAY, VESSEL, describe
 
+# The engine_id under which a ship of several engines keeps the unmapped tags that name none.
+NO_ENGINE = "_ship"
+
 READINGS = Table(
     "bronze/readings",
     "Second-level values before cleaning, with a column for each canonical channel",

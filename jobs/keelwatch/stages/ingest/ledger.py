@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from keelwatch.config.location import Location
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, DataFile, EngineFiles, EngineKey
+from keelwatch.lake.tables.bronze import NO_ENGINE
 from keelwatch.planning.sources import engine_days
 from keelwatch.queries.sources import files_between
 from keelwatch.stages.ingest.landing import list_files
@@ -51,7 +52,8 @@ def enter(job: EntryJob) -> Entered:
     changed_from: dict[EngineKey, date] = {}
     for record in [*changed, *(old for old in known if old["file_id"] in ledger.changed)]:
         for engine, day in engine_days(record):
-            changed_from[engine] = min(day, changed_from.get(engine, day))
+            if engine.engine_id != NO_ENGINE:
+                changed_from[engine] = min(day, changed_from.get(engine, day))
     days = {day for fragments in ledger.fragments.values() for day in fragments}
     others = job.ledger.records(files_between(rows, min(days), max(days))) if days else []
     current = filter(None, map(ledger.current, job.parsed))

@@ -6,7 +6,9 @@ from datetime import date, timedelta
 import pyarrow.compute as pc
 
 from keelwatch.lake.engine_files import Change, EngineFiles, days_between
+from keelwatch.lake.snapshot import Snapshot
 from keelwatch.lake.tables import EXPIRED_DAYS, OVERLAPS, READINGS
+from keelwatch.lake.tables.bronze import NO_ENGINE
 from keelwatch.planning.bookmark import BEGINNING, Bookmark
 from keelwatch.planning.sources import is_final
 from keelwatch.queries.bookmarks import Bookmarks
@@ -54,6 +56,7 @@ def expire(run: Run, keep_from: date, outcome: Outcome) -> int:
             outcome.fail("maintain", *engine, None, f"expiring old readings: {result.reason}")
         else:
             done.append(result)
+    done.append(Expired([Change(), *(_old_of_no_engine(s, keep_from) for s in stored)], 0, 0))
     for i, table in enumerate(_WRITTEN):
         run.lake.commit(table, [result.changes[i] for result in done])
     if waiting := sum(result.waiting for result in done):
@@ -74,6 +77,12 @@ def expire_engine(job: ExpiryJob) -> Expired:
     ledger = sources.expired.replace(new, [EXPIRED_DAYS.from_records([{"day": d} for d in new])])
     removals = [_without_days(stored, before | new) for stored in job.readings]
     return Expired([ledger, *removals], len(new), sum(day < job.keep_from for day in pending))
+
+
+def _old_of_no_engine(stored: Snapshot, keep_from: date) -> Change:
+    """Nothing is prepared from these, so a file goes as soon as all its days are old."""
+    ships = (stored(key) for key in stored.engines if key.engine_id == NO_ENGINE)
+    return Change(removed=[f for ship in ships for f in ship.files if f.last_day < keep_from])
 
 
 def _without_days(stored: EngineFiles, days: set[date]) -> Change:
