@@ -30,11 +30,21 @@ def _at(key: str) -> Iterator[None]:
         raise ValueError(f"{key}: {error}") from None
 
 
+def _check_guards(profile: Profile, config: Config) -> None:
+    faults = profile.declared.faults | config.alerts.faults
+    for name, own in profile.written.channels.items():
+        for key in filter(None, [own.guard.if_low, own.guard.if_high] if own.guard else []):
+            if key not in faults:
+                hint = suggestion(key, faults) if faults else "Declare it in faults"
+                raise ValueError(f"channels.{name}.guard: there is no fault {key!r}. {hint}")
+
+
 def check_references(config: Config) -> None:
     profiles: list[Profile] = []
     for name, settings in config.profiles.items():
         with _at(f"profiles.{name}"):
             profiles.append(profile_of(**settings.model_dump(exclude_unset=True)))
+            _check_guards(profiles[-1], config)
     for vessel_id in (_NOT_LISTED, *config.vessels):
         vessel = config.vessel(vessel_id)
         key = f"vessels.{vessel_id}" if vessel_id else "defaults"
@@ -47,6 +57,7 @@ def check_references(config: Config) -> None:
         for where, engine_id, owner in owners:
             with _at(where):
                 profiles.append(profile := config.profile(vessel_id, engine_id))
+                _check_guards(profile, config)
             for name, tag in owner.tags.items():
                 channel = profile.channel(tag.channel)
                 if channel is None:

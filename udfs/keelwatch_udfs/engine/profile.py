@@ -147,10 +147,6 @@ class Profile:
                 raise ValueError(
                     f"{name} is stored in {stored}; give the ship's unit under its tag instead"
                 )
-        for name, own in self.written.channels.items():
-            for key in filter(None, [own.guard.if_low, own.guard.if_high] if own.guard else []):
-                if key not in declared.faults:
-                    raise ValueError(f"channels.{name}.guard names {key!r}, which is not in faults")
         for key, name in self._references():
             if self.channel(name) is None and name not in declared.derived:
                 raise ValueError(f"{key} names {name!r}, which is not a channel")
