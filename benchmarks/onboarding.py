@@ -1,15 +1,22 @@
-"""How much of a ship `inspect` maps alone, on tags/, gunnerus/ and ship_fuel/ in the data folder.
+"""How much `inspect` maps alone: of a simulated fleet, and of the ships in the data folder.
 
-The expected mappings are model-labelled, and these files were also used in development.
+Those are tags/, gunnerus/ and ship_fuel/. Their expected mappings are model-labelled, and they were
+also used in development.
 """
 
 import argparse
 import re
+import tempfile
 from collections import Counter
 from pathlib import Path
 
+from common import Verdicts
 from keelwatch.config.location import Location
 from keelwatch.reading.inspection.onboarding import onboard
+from keelwatch.reading.tags import TagMap
+from keelwatch.stages.simulation import write_fleet
+from keelwatch_udfs.engine.units import conversion
+from keelwatch_udfs.simulation.fleet import plan_mixed_fleet, tag_table
 
 SHIPS = ("tags/tanker.csv", "tags/bulker.csv", "gunnerus", "ship_fuel")
 SHIP_WIDE = {
@@ -65,28 +72,63 @@ def expected(tag: str) -> tuple[str, str] | None:
     raise ValueError(f"no rule covers {tag!r}")
 
 
-def verdict(row: dict) -> str:
-    right = expected(row["tag"])
-    if not row["channel"] or row["channel"].startswith("tag_"):
-        return "missed" if right else "rightly left out"
-    return "right" if (row["engine_id"], row["channel"]) == right else "wrong"
+def verdict(engine_id: str | None, channel: str | None, right: tuple[str, str] | None) -> str:
+    if not channel or channel.startswith("tag_"):
+        is_misplaced = channel and right and engine_id != right[0]
+        return "wrong" if is_misplaced else "missed" if right else "without a channel"
+    return "right" if (engine_id, channel) == right else "wrong"
+
+
+def shown(name: str, outcomes: dict[str, str]) -> Counter[str]:
+    counts = Counter(outcomes.values())
+    figures = (f"{counts[v]} {v}" for v in ("right", "wrong", "missed", "without a channel"))
+    print(f"{name}: {len(outcomes)} tags, {', '.join(figures)}")
+    for tag, outcome in outcomes.items():
+        if outcome in ("wrong", "missed"):
+            print(f"  {outcome}: {tag}")
+    return counts
+
+
+def of_files(path: Path) -> Counter[str]:
+    rows = onboard(Location.parse(path))[1].tags()
+    outcomes = {r["tag"]: verdict(r["engine_id"], r["channel"], expected(r["tag"])) for r in rows}
+    return shown(path.name, outcomes)
+
+
+def of_simulated_fleet(seed: int) -> Counter[str]:
+    """Thirty ships pair every kind with every style. A wrong unit makes a tag wrong."""
+    ships, outcomes, profiles = plan_mixed_fleet(30, 5, seed, faulty_share=0), {}, []
+    with tempfile.TemporaryDirectory() as scratch:
+        write_fleet(ships, Path(scratch), 300, announce=lambda _: None)
+        for ship in ships:
+            name = ship.vessel_id
+            config = onboard(Location.parse(Path(scratch, "landing", name)))[0].config()
+            tags = TagMap(config, name)
+            profiles += [config.profile_name(name, e.engine_id) == e.profile for e in ship.engines]
+            for tag, engine_id, channel, unit in tag_table(ship).itertuples(index=False):
+                to, right = tags.destination(tag, None), channel and (engine_id or "all", channel)
+                outcome = verdict(to.engine_id or "all", to.channel, right)
+                if outcome == "right":
+                    stored = tags.profile(engine_id or ship.engine_id).channel(channel).unit
+                    outcome = "right" if to.conversion == conversion(unit, stored) else "wrong"
+                outcomes[f"{name} {tag}"] = outcome
+    print(f"simulated: {sum(profiles)} of {len(profiles)} engines get their true profile")
+    return shown("simulated", outcomes)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
-    for ship in SHIPS:
-        draft, found = onboard(Location.parse(str(data / ship)))
-        verdicts = {row["tag"]: verdict(row) for row in found.tags()}
-        counts = Counter(verdicts.values())
-        figures = (f"{counts[v]} {v}" for v in ("right", "wrong", "missed", "rightly left out"))
-        print(f"{ship}: {len(verdicts)} tags, {', '.join(figures)}")
-        for engine_id, engine in draft.vessel["engines"].items():
-            print(f"  {engine_id}: {engine['profile']}")
-        for tag, outcome in verdicts.items():
-            if outcome in ("wrong", "missed"):
-                print(f"  {outcome}: {tag}")
+    parser.add_argument("data", type=Path, nargs="?")
+    parser.add_argument("--seed", type=int, default=90)
+    options, verdicts = parser.parse_args(), Verdicts()
+    results = {"simulated": of_simulated_fleet(options.seed)}
+    if options.data:
+        results |= {ship: of_files(options.data / ship) for ship in SHIPS}
+    for name, counts in results.items():
+        share = counts["right"] / (counts.total() - counts["without a channel"])
+        verdicts.at_least(f"Share mapped rightly, {name}", share, 0.95)
+        verdicts.at_most(f"Mapped wrongly, {name}", counts["wrong"], 0)
+    verdicts.exit()
 
 
 if __name__ == "__main__":

@@ -7,6 +7,11 @@ from typer.testing import CliRunner
 
 from keelwatch.cli.app import app
 from keelwatch.config.load import load_config
+from keelwatch.lake.tables import READINGS, VESSEL_DAYS
+from keelwatch.reading.tags import TagMap
+from keelwatch.stages.simulation import write_fleet
+from keelwatch_udfs.simulation.fleet import plan_mixed_fleet, tag_table
+from samples import log
 
 LOG = "Zeit;Exh. Temp Cyl 3;ME1 LO INLET PRESS\n" + "".join(
     f"03.04.2026 10:{minute:02};301,5;259\n" for minute in range(20)
@@ -50,6 +55,54 @@ def test_the_starter_config_leads_to_a_readable_ship(folder, tmp_path):
 def test_a_config_with_a_wrong_unit_is_told_so(folder, tmp_path):
     (tmp_path / "fleet.yaml").write_text("defaults: {date_order: day_first}")
     assert "looks like kPa" in inspect(folder, "--config", tmp_path / "fleet.yaml").stdout
+
+
+def test_a_landing_folder_becomes_one_config_with_the_simulators_engines_and_channels(tmp_path):
+    ships = plan_mixed_fleet(6, 3, 0, faulty_share=0)
+    write_fleet(ships, tmp_path, 600, announce=lambda _: None)
+    (tmp_path / "landing/no-files-yet").mkdir()
+    assert inspect(tmp_path / "landing", "--write-config", tmp_path / "draft.yaml").exit_code == 0
+    draft, truth = (load_config(tmp_path / name) for name in ("draft.yaml", "fleet.yaml"))
+    assert list(draft.vessels) == list(truth.vessels)
+    for ship in ships:
+        ours, theirs = TagMap(draft, ship.vessel_id), TagMap(truth, ship.vessel_id)
+        assert list(ours.vessel.engines) == list(theirs.vessel.engines)
+        for tag in tag_table(ship).dropna(subset="channel")["tag"]:
+            assert ours.destination(tag, None) == theirs.destination(tag, None), tag
+
+
+@pytest.mark.parametrize(
+    ("top", "folders", "options", "ships"),
+    [
+        ("exports", ["aurora", "9312456"], [], ["9312456", "aurora"]),
+        ("landing", ["1", "2"], [], ["1", "2"]),
+        ("exports", ["1", "2"], ["--fleet"], ["1", "2"]),
+        ("landing", ["aurora", "borealis"], ["--vessel", "aurora"], ["aurora"]),
+        ("aurora", ["2026-03", "2026-04"], [], ["aurora"]),
+        ("aurora", ["Engine1", "Seapath"], [], ["aurora"]),
+        ("landing/aurora", ["kongsberg", "kyma"], [], ["aurora"]),
+        ("exports", ["kongsberg", "kyma"], ["--vessel", "aurora"], ["aurora"]),
+    ],
+)
+def test_folders_of_ships_are_told_from_a_ships_own(tmp_path, top, folders, options, ships):
+    for name in folders:
+        (tmp_path / top / name).mkdir(parents=True)
+        (tmp_path / top / name / "log.csv").write_text("time,ME RPM\n2026-03-14 10:00,80\n")
+    assert inspect(tmp_path / top, *options, "--write-config", tmp_path / "a.yaml").exit_code == 0
+    assert list(load_config(tmp_path / "a.yaml").vessels) == ships
+
+
+def test_one_export_of_several_engines_runs_as_drafted(site):
+    site.land("aurora/log.csv", log("2026-03-14", 3600, **{"DG1 RPM": 0.0, "BOILER PRESS": 7.0}))
+    site.config.unlink()
+    inspect(site.landing, "--write-config", site.config)
+    assert site.run().failures == []
+    days = site.frame(VESSEL_DAYS).set_index("engine_id")["status"]
+    assert days.to_dict() == {"DG1": "idle", "ME1": "learning"}
+    kept = site.frame(READINGS).dropna(subset="unmapped")
+    assert (set(kept["engine_id"]), len(kept)) == ({"_ship"}, 60)
+    assert site.cli("maintain", "--expire-after-days", "30").exit_code == 0
+    assert "_ship" not in set(site.frame(READINGS)["engine_id"])
 
 
 def test_it_imports_neither_spark_nor_torch(folder):

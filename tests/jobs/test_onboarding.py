@@ -110,6 +110,19 @@ SHIPS = {
         ("Hilfsdiesel 2 Abgastemperatur vor ATL", 480, "DG2 turbine_inlet_temp_c"),
         ("Hilfsdiesel 2 Drehzahl Sollwert", 900, None),
     ],
+    "initials_and_contractions": [
+        ("ME_P_RPM", 750, "ME1 engine_speed_rpm"),
+        ("ME_STBD_RPM", 750, "ME2 engine_speed_rpm"),
+        ("ME_P_C1_EGT", 400, "ME1 cyl1_exhaust_temp_c"),
+        ("ME_P_U2_PSTN_C.O._T", 60, "ME1 cyl2_piston_oil_temp_c"),
+        ("ME_STBD_C_A3_LNR_T", 140, "ME2 cyla3_liner_temp_c"),
+        ("ME_STBD_TCB_FLT_DP", 9, "ME2 tcb_air_filter_drop_mbar"),
+        ("ME_STBD_CAC_LT_IN_T", 36, "ME2 air_cooler_water_inlet_temp_c"),
+        ("M/E (P) T/C REV.", 20000, "ME1 turbo_speed_rpm"),
+        ("ME_P_LO_PRESS_FLT", 3, f"ME1 {WATCHED}"),
+        ("ME_P_FUEL_RATE", 150, "ME1 fuel_flow_lph"),
+        ("ME_STBD_FUEL", 150, f"ME2 {WATCHED}"),
+    ],
     "doubtful": [
         ("ME RPM", 90, "ME1 engine_speed_rpm"),
         ("ME JCW OUTLET TEMP", 700, f"ME1 {WATCHED}"),
@@ -176,6 +189,9 @@ def test_profiles_follow_the_evidence_and_main_engines_come_first(tmp_path):
         ({"DG1 RPM": 900, "FO INLET TEMP": 120}, [("DG1", "constant_speed")]),
         ({"ME1 RPM": np.full(ROWS, np.nan), "ME1 SPEED": 80}, [("ME1", "two_stroke")]),
         ({"Engine2 speed": 1800}, [("Engine2", "constant_speed")]),
+        ({"ME RPM": 600, "ME LOAD": 80 * VARYING}, [("ME1", "constant_speed")]),
+        ({"ME RPM": 600, "ME LOAD": 80}, [("ME1", "four_stroke")]),
+        ({"ME2 RPM": 80, "ME X RPM": 90, "ME LOAD": 60}, [("ME2", "two_stroke")]),
         ({"Engine speed": 80, "Scav air press": 2}, [("ME1", "two_stroke")]),
     ],
 )
@@ -210,6 +226,14 @@ def test_a_pressure_that_fits_two_units_is_not_mapped(tmp_path):
     assert place(rows["ME FO INLET PRESS"]) == f"ME1 {WATCHED}"
 
 
+def test_a_pressure_that_lost_its_decimal_point_is_read_in_tenths_but_no_temperature_is(tmp_path):
+    readings = {"ME RPM": 90, "ME BOOST PRESS [bar]": 18, "ME SCAV AIR TEMP [°C]": 190}
+    _, boost, air = drafted(tmp_path, readings)[1].values()
+    assert (boost["channel"], round(boost["mean"], 2)) == ("scav_air_press_bar", 1.8)
+    assert place(air) == f"ME1 {WATCHED}"
+    assert "read as tenths" in (tmp_path / "draft.yaml").read_text("utf-8")
+
+
 def test_of_two_fuel_flows_the_one_that_fits_the_power_wins(tmp_path):
     readings = {"Power (kW)": 5000, "Consumption 1 (kg/h)": 120, "Consumption 2 (kg/h)": 900}
     _, rows = drafted(tmp_path, readings)
@@ -221,14 +245,18 @@ def test_a_default_tag_of_no_engine_is_kept_off_the_engines(tmp_path):
     assert config.profile("aurora", "ME1").channel(rows["POWER"]["channel"]).role == "ignored"
 
 
-def test_an_unmapped_tag_is_not_stored_with_a_generator(tmp_path):
+def test_a_tag_of_no_engine_is_stored_with_none(tmp_path):
     path = landed(tmp_path, {"DG1 POWER": 400, "ME LOAD": 60, "BOILER PRESS": 7})
     tags = TagMap(onboard(path)[0].config(), "aurora")
     stored = {
         e: table.column_names
         for e, _, table in FileReader(path / "log.parquet", "log.parquet", tags)
     }
-    assert stored["DG1"] == ["read_at", "power_kw"]
+    assert stored == {
+        "DG1": ["read_at", "power_kw"],
+        "ME1": ["read_at", "load_pct"],
+        "_ship": ["read_at", "unmapped:BOILER PRESS"],
+    }
 
 
 def test_users_text_stays_text(tmp_path):

@@ -47,6 +47,7 @@ _SPELLINGS: dict[str, dict[str, Conversion]] = {
     "l/h": {
         "l/h l/hr lph ltr/h ltr/hr liter/h litre/h": _SAME,
         "l/min": Conversion(60),
+        "gal/h gal/hr gph": Conversion(3.785411784),  # US
         "m3/h m3/hr": Conversion(1e3),
     },
     "l": {"l ltr litre liter litres liters": _SAME, "m3": Conversion(1e3)},

@@ -120,9 +120,14 @@ class Catalogue:
                 quantity = QUANTITY_OF_UNIT.get(channel.unit)
                 # `CYL 3 EXH` does not say what is measured, so the values have to.
                 is_silent = quantity in ("temp", "press") and quantity not in terms
-                if doubts and (not is_silent or math.isfinite(channel.usual[1])):
+                if doubts and (not is_silent or self._values_can_tell(channel, terms)):
                     self._meant[terms].append((name, min(doubts) + _NO_QUANTITY * is_silent))
         return self._meant[terms]
+
+    def _values_can_tell(self, channel: Channel, terms: frozenset[str]) -> bool:
+        """Not for `FO INLET`, which may be a flow, and a flow may have any value."""
+        may_flow = "flow" not in terms and self._channels_meant(terms | {"flow"})
+        return math.isfinite(channel.usual[1]) and not may_flow
 
     def _phrased(self, channel: Channel) -> Iterator[Phrase]:
         """In `words`, a|b is either word, and those in brackets may be left out."""

@@ -126,7 +126,7 @@ def _mention(words: tuple[Word, ...], uses_initials: bool) -> _Mention | None:
         return mention(int(following), True, after)
     if before.isdecimal():
         is_marked = _term(words, at - 2) == "number"
-        is_bare = at == 1 and kind == "dg" and not following.isdecimal()
+        is_bare = at == 1 and (kind == "dg" or words[at].is_glued) and not following.isdecimal()
         if (is_marked and _term(words, at - 3) not in PART_TERMS) or is_bare:
             return mention(int(before), True, at - 2, at - 1)
     sides = [i for i, word in enumerate(words) if word.term in _SIDES]

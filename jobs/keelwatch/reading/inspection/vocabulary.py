@@ -22,6 +22,7 @@ _SIGNS = {"°": " deg", "º": " deg", "℃": " degc", "℉": " degf", "#": " no 
 _CAMEL = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 # Other spellings of two letters would be found inside words by chance.
 _GLUED_PAIRS = {"me", "ae", "dg", "ge", "tc", "lo", "fo", "in", "ht", "lt", "cw", "fw", "sw", "no"}
+_LETTERED = {"tc", "cylinder", "bank", "cooler", "dg"}
 
 
 @dataclass(frozen=True)
@@ -140,10 +141,8 @@ class Vocabulary:
 
     def _guess(self, text: str) -> Terms | None:
         if text not in self._guesses:
-            readings = (
-                read(text)
-                for read in (self._unglued, self._completed, self._corrected, self._with_symbol)
-            )
+            ways = self._unglued, self._lettered, self._completed, self._corrected
+            readings = (read(text) for read in (*ways, self._with_symbol))
             self._guesses[text] = next((terms for terms in readings if terms is not None), None)
         return self._guesses[text]
 
@@ -159,6 +158,11 @@ class Vocabulary:
                 if is_word and (end not in best or len(best[start]) + 1 < len(best[end])):
                     best[end] = [*best[start], self._meanings[part]]
         return sum(best[len(text)], ()) if len(text) in best else None
+
+    def _lettered(self, text: str) -> Terms | None:
+        """As in TCA and CYLB."""
+        terms = self._unglued(text[:-1]) if text[-1] in "ab" else None
+        return (*terms, text[-1]) if terms and terms[-1] in _LETTERED else None
 
     def _with_symbol(self, text: str) -> Terms | None:
         """As in Texh and SCAVP."""

@@ -105,7 +105,7 @@ terms:
   pitch: stigning steigung
   index: idx rack mark indeks fullung fuellung
   position: pos posn
-  flow: flw flowrate durchfluss
+  flow: flw rate flowrate durchfluss
   consumption: cons consump forbruk verbrauch verbruik consumo
   mass: ""
   volume: vol volumetric
@@ -190,7 +190,7 @@ terms:
 # Words that say nothing about which sensor it is.
 filler: of the at to from for over and value val values pv actual act measured meas measurement
   sensor sens signal indication ind indicator reading feedback fb data raw inst instant analog
-  common comm system sys rate transmitter gauge diesel rotor detector monitor monitoring nav
+  common comm system sys transmitter gauge diesel rotor detector monitor monitoring nav
   navigation performance perf machinery ias ams ist istwert verdi wert de del du
 
 # Units that no built-in channel is stored in.

@@ -52,19 +52,19 @@ channels:
 
   # Air, water and oil
   scav_air_press_bar: {label: Scavenge air pressure, unit: bar, range: [-0.2, 6], usual: [-0.2, 5], tags: [SCAV AIR PRESS],
-    words: [scav (air receiver inlet), air receiver (intake inlet)]}
+    words: [scav (air receiver inlet), air|intake receiver (air intake inlet)]}
   scav_air_press_ecc_bar: {label: Scavenge air pressure (control room), unit: bar, role: global, range: [-0.2, 6], tags: [SCAV AIR PRESS ECC],
     words: [scav ecc (air receiver)]}
   scav_air_temp_c: {label: Scavenge air temperature, unit: °C, range: [1, 150], usual: [5, 90], tags: [SCAV AIR TEMP],
-    words: [scav (air receiver inlet), air receiver (intake inlet)]}
+    words: [scav (air receiver inlet), air|intake receiver (air intake inlet)]}
   intake_air_temp_c: {label: Intake air temperature, unit: °C, role: global, range: [-40, 70], tags: [INTAKE AIR TEMP, AMBIENT TEMP],
     words: [intake (air tc compressor inlet ambient), tc|compressor air inlet (tc compressor), compressor inlet (tc), ambient (air)]}
   jacket_inlet_temp_c: {label: Jacket water inlet, unit: °C, role: global, range: [1, 130], usual: [30, 110], tags: [JCW INLET TEMP],
-    words: [jacket inlet (cooling water), water inlet (cooling)]}
+    words: [jacket inlet (cooling water cylinder), water inlet (cooling cylinder)]}
   jacket_outlet_temp_c: {label: Jacket water outlet, unit: °C, range: [1, 130], usual: [30, 110], tags: [JCW INLET OUTLET, JCW OUTLET TEMP],
     words: [jacket outlet (cooling water), water outlet (cooling), jacket water (cooling), cooling water]}
   jacket_press_bar: {label: Jacket water pressure, unit: bar, role: global, range: [0.01, 12], usual: [0.8, 8],
-    words: [jacket (cooling water inlet), cooling water (inlet)]}
+    words: [jacket (cooling water inlet cylinder), cooling water (inlet cylinder)]}
   lube_oil_inlet_temp_c: {label: Lube oil inlet temperature, unit: °C, role: global, range: [1, 130], usual: [20, 100], tags: [LO INLET TEMP],
     words: [lube inlet (main oil), lube|oil (main oil inlet)]}
   lube_oil_outlet_temp_c: {label: Lube oil outlet temperature, unit: °C, range: [1, 150], usual: [25, 120],
@@ -112,7 +112,7 @@ channels:
   crosshead_bearing_temp_c: {part_of: crosshead_bearing, label: temperature, unit: °C, range: [1, 250], usual: [30, 125],
     words: [crosshead (bearing metal cylinder)]}
   thrust_bearing_temp_c: {part_of: thrust_bearing, label: temperature, unit: °C, range: [1, 250], usual: [30, 125],
-    words: [thrust (bearing pad main)]}
+    words: [thrust (bearing pad main ahead)]}
   oil_mist_mgl: {part_of: crankcase, label: oil mist, unit: mg/l, range: [0, 100],
     words: [mist (oil concentration density level crankcase cylinder)]}
   crankcase_press_mbar: {part_of: crankcase, label: pressure, unit: mbar, range: [-100, 200],
