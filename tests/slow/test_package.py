@@ -44,6 +44,8 @@ def test_a_new_environment_runs_the_demo_quietly_and_holds_the_dags(source, requ
     (packages,) = programs.parent.glob("lib/python*/site-packages")
     shipped = {file.name for file in (packages / "keelwatch_dags").iterdir()}
     assert {"nightly.py", "maintenance.py", "wiring.py", "job.py"} <= shipped
+    for source in (CHECKOUT / "udfs", CHECKOUT / "jobs"):
+        assert all((packages / f.relative_to(source)).exists() for f in source.rglob("*.yaml"))
     assert not (packages / "airflow").exists()
     assert demo.stderr == ""
     assert not re.search(r"Warning:|WARN", demo.stdout)

@@ -128,7 +128,7 @@ def test_starting_changing_speed_and_turning_without_load_are_manoeuvres():
 
 def test_one_sensor_neither_stops_nor_starts_an_engine():
     found = states(engine_speed_rpm=[0, 0], power_kw=[900, 8], cyl1_exhaust_temp_c=[340, 45])
-    assert found == ["manoeuvring", "idle"]
+    assert found == ["under_way", "idle"]
 
 
 def test_a_users_threshold_wins_also_in_the_survey():
