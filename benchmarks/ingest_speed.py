@@ -21,6 +21,7 @@ from keelwatch.config.fleet import Config
 from keelwatch.config.location import Location
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import SURVEYS
+from keelwatch.spark.session import start_spark
 from keelwatch.stages.pipeline import run_stages
 from keelwatch.stages.run import Run
 from keelwatch.stages.simulation import write_fleet
@@ -48,7 +49,9 @@ def contend(who: str, folder: Path, is_long: bool, is_paper: bool) -> float:
     landing, lake = folder / "landing", folder / who
     channels = channels_by_tag(json.loads((folder / "tags.json").read_text()))
     run = Run(Lake(lake), Config())
-    spark = {"keelwatch": lambda: run.spark, "spark": peer_spark, "duckdb": lambda: None}[who]()
+    spark = peer_spark() if who == "spark" else None
+    if who == "keelwatch":
+        start_spark(run.config.spark)
     began = time.perf_counter()
     if who == "keelwatch":
         list(run_stages(run, ("ingest", "prepare"), Location.parse(landing)))
