@@ -82,12 +82,12 @@ def add(
     config: ConfigFile = None,
 ) -> None:
     """Record work on an engine. An overhaul ends its alerts and starts a new baseline."""
-    from keelwatch.config.load import load_config
     from keelwatch.feedback.events import event, find_component, find_engine, known_engines
+    from keelwatch.lake.configuration import config_for
 
     def make(opened: Lake) -> list[Record]:
         own = find_engine(known_engines(opened), vessel, engine)
-        part = find_component(opened, load_config(config), own, component)
+        part = find_component(opened, config_for(opened, config), own, component)
         return [event(own, kind, at, component=part, note=note)]
 
     _record(lake, make)
@@ -96,10 +96,10 @@ def add(
 @events.command("import")
 def import_events(file: Path, lake: LakeUri, config: ConfigFile = None) -> None:
     """Record a CSV file's rows: kind, and vessel_id, engine_id, at, component or alert_id, note."""
-    from keelwatch.config.load import load_config
     from keelwatch.feedback.events import read_events
+    from keelwatch.lake.configuration import config_for
 
-    _record(lake, lambda opened: read_events(opened, load_config(config), file))
+    _record(lake, lambda opened: read_events(opened, config_for(opened, config), file))
 
 
 @events.command("list")

@@ -46,7 +46,7 @@ def maintain(
     today = datetime.now(UTC).date()
     keep_from = today - timedelta(days=expire_after_days) if expire_after_days else None
     with activity() as display:
-        run = Run(Lake(lake), load_config(config), Scope(), display.announce, display.advance)
+        run = Run(Lake(lake), load_config(config), Scope(), display.announce, display.advance, say)
         history = timedelta(days=history_days)
         with holding_lake(run):
             if config:

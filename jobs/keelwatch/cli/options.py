@@ -45,7 +45,10 @@ LandingUri = Annotated[
 ConfigFile = Annotated[
     str | None,
     typer.Option(
-        "--config", envvar="KEELWATCH_CONFIG", metavar="FILE", help="The fleet's YAML file."
+        "--config",
+        envvar="KEELWATCH_CONFIG",
+        metavar="FILE",
+        help="The fleet's YAML file; by default the lake's last.",
     ),
 ]
 Vessels = Annotated[

@@ -49,7 +49,7 @@ def _analyse(
 
     lake = Lake(uri)
     with activity() as display:
-        run = Run(lake, load_config(config), scope, display.announce, display.advance)
+        run = Run(lake, load_config(config), scope, display.announce, display.advance, say)
         with holding_lake(run):
             finished = timed(run, name, lambda: work(run))
     summarise(finished)

@@ -44,6 +44,7 @@ def run_and_show(
     expected_through: date | None = None,
 ) -> bool:
     """Whether every ship succeeded."""
+    from keelwatch.cli.output import say
     from keelwatch.cli.progress import activity, summarise
     from keelwatch.config.load import load_config
     from keelwatch.config.location import Location
@@ -56,7 +57,7 @@ def run_and_show(
     stages = STAGES if name == "run" else (name,)
     succeeded = True
     with activity() as display:
-        run = Run(Lake(lake), settings, scope, display.announce, display.advance)
+        run = Run(Lake(lake), settings, scope, display.announce, display.advance, say)
         for finished in run_stages(
             run, stages, Location.parse(landing) if landing else None, expected_through
         ):

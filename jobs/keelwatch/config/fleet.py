@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import PrivateAttr, model_validator
 
 from keelwatch.config.vessel import Engine, Vessel
 from keelwatch_udfs.engine.built_in import merged
@@ -35,6 +35,16 @@ class Config(Methods):
     # What holds for every vessel, listed or not, unless its own entry says otherwise.
     defaults: Vessel = Vessel()
     vessels: dict[str, Vessel] = {}
+    # As YAML, what its file said, less what may be secret. The lake remembers this.
+    _text: str | None = PrivateAttr(None)
+
+    @property
+    def text(self) -> str | None:
+        return self._text
+
+    @property
+    def is_given(self) -> bool:
+        return self._text is not None or bool(self.model_fields_set)
 
     @model_validator(mode="before")
     @classmethod
@@ -90,4 +100,6 @@ class Config(Methods):
 
     def of_vessel(self, vessel_id: str) -> Self:
         own = {vessel_id: self.vessels[vessel_id]} if vessel_id in self.vessels else {}
-        return self.model_copy(update={"vessels": own, "notify": {}})
+        copy = self.model_copy(update={"vessels": own, "notify": {}})
+        copy._text = None  # it goes to every task, and the text holds the whole fleet
+        return copy

@@ -39,11 +39,25 @@ def load_config(path: str | Path | None) -> Config:
         if isinstance(own, str):
             beside = posixpath.join(posixpath.dirname(str(path)), own)
             given["profiles"][name] = _read(beside, "profile", f"profiles.{name} in {path}")
+    return _validated(given, str(path))
+
+
+def config_from_text(text: str, origin: str) -> Config:
+    return _validated(yaml.load(text, _Loader), origin)
+
+
+def _validated(given: Any, path: str) -> Config:
     try:
-        return Config.model_validate(given or {})
+        config = Config.model_validate(given or {})
     except ValidationError as error:
         problems = "\n".join(f"  {_explained(detail)}" for detail in error.errors())
         raise KeelwatchError(f"The config {path} needs fixing:\n{problems}") from None
+    # Recipients' addresses and Spark's own settings may hold passwords, and bear on no result.
+    public = {key: own for key, own in (given or {}).items() if key not in ("notify", "spark")}
+    if "master" in config.spark.model_fields_set and "@" not in config.spark.master:
+        public["spark"] = {"master": config.spark.master}
+    config._text = yaml.safe_dump(public, allow_unicode=True, sort_keys=False)
+    return config
 
 
 def _read(path: str, what: str, named_by: str) -> Any:

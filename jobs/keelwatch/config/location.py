@@ -2,6 +2,7 @@
 
 import os
 import re
+import uuid
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from urllib.request import url2pathname
 import pyarrow as pa
 from pyarrow import fs
 
+from keelwatch.config.file_names import listing, on_disk
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 _S3_SCHEMES = ("s3", "s3a")
@@ -100,19 +102,27 @@ class Location:
         }
 
     def info(self) -> fs.FileInfo:
-        return self.filesystem.get_file_info(self.arrow_path)
+        return self.filesystem.get_file_info(self._stored_path)
+
+    @property
+    def _stored_path(self) -> str | bytes:
+        return on_disk(self.path) if self.is_local else self.arrow_path
 
     def exists(self) -> bool:
         return bool(self.info().type != fs.FileType.NotFound)
 
     def entries(self, recursive: bool = False) -> dict[str, fs.FileInfo]:
         """What the folder holds, by path relative to it."""
-        selector = fs.FileSelector(self.arrow_path, recursive=recursive, allow_not_found=True)
+        selector = fs.FileSelector(self._stored_path, recursive=recursive, allow_not_found=True)
         found = self.filesystem.get_file_info(selector)
-        return {info.path.removeprefix(f"{self.arrow_path}/"): info for info in found}
+        try:
+            return {info.path.removeprefix(f"{self.arrow_path}/"): info for info in found}
+        except UnicodeDecodeError:
+            paths = listing(on_disk(self.path), recursive)
+            return {name: self.filesystem.get_file_info(path) for name, path in paths}
 
     def open(self) -> pa.NativeFile:
-        return self.filesystem.open_input_file(self.arrow_path)
+        return self.filesystem.open_input_file(self._stored_path)
 
     def read(self) -> bytes:
         with self.open() as file:
@@ -132,6 +142,23 @@ class Location:
             self.filesystem.move(draft.arrow_path, self.arrow_path)
         else:
             self.write(content)
+
+    def write_new(self, content: bytes) -> bool:
+        """Whole, and only if it is not there. Arrow cannot ask an object store for both at once."""
+        if self.exists():
+            return False
+        if not self.is_local:
+            self.write(content)
+            return True
+        draft = Path(self.path).with_name(f".{uuid.uuid4().hex}.tmp")
+        try:
+            draft.write_bytes(content)
+            os.link(draft, self.path)
+        except FileExistsError:
+            return False
+        finally:
+            draft.unlink(missing_ok=True)
+        return True
 
     def delete(self) -> None:
         self.filesystem.delete_file(self.arrow_path)

@@ -23,10 +23,13 @@ _VERDICTS = {word: kind for kind in ("confirm", "dismiss") for word in (kind, f"
 
 
 def event(engine: EngineKey, kind: str, at: datetime, **more: str | None) -> Record:
-    at = at.astimezone(UTC)
-    about = more.get("alert_id"), more.get("model_id"), *filter(None, [more.get("component")])
-    identity = digest(*engine, kind, at.timestamp(), *about)
-    return {"event_id": identity, **engine._asdict(), "kind": kind, "at": at, **more}
+    said = {**engine._asdict(), "kind": kind, "at": at.astimezone(UTC), **more}
+    return {"event_id": _identity(said), **said}
+
+
+def _identity(said: Record) -> str:
+    about = (said.get(name) or None for name in ("alert_id", "model_id", "component", "note"))
+    return digest(*EngineKey.of(said), said["kind"], said["at"].timestamp(), *about)
 
 
 def find_by_id(rows: list[Record], column: str, start: str, listing: str) -> Record:
@@ -98,7 +101,7 @@ def read_events(lake: Lake, config: Config, path: Path) -> list[Record]:
                 )
         except KeelwatchError as error:
             raise KeelwatchError(f"{path}, line {line}: {error} Nothing was imported.") from None
-    known = {row["event_id"] for row in lake.records(EVENTS)}
+    known = set(map(_identity, lake.records(EVENTS)))  # format 1 left the note out of its ids
     return [new for new in events if new["event_id"] not in known]
 
 

@@ -84,6 +84,10 @@ class Change:
             whole.removed += change.removed
         return whole
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.added and not self.removed
+
 
 @dataclass(frozen=True)
 class EngineFiles:
@@ -132,7 +136,7 @@ class EngineFiles:
 
     def read_file(self, file: DataFile, columns: list[str] | None = None) -> pa.Table:
         with (self.folder / file.path).open() as source:
-            return self.table.conform(pq.ParquetFile(source).read(columns, use_threads=False))
+            return self._own(pq.ParquetFile(source).read(columns, use_threads=False))
 
     def records(self, rows: pa.Table | None = None) -> list[Record]:
         """All its rows, or these of them, in key order and with the engine's name."""
@@ -146,7 +150,7 @@ class EngineFiles:
         return [name for name in self.table.key if name not in self.table.partition]
 
     def _own(self, rows: pa.Table) -> pa.Table:
-        """As they are stored: the log, not the file, holds the partition's values."""
+        """As they are stored: the log holds the partition's values, whatever Spark adds."""
         rows = self.table.conform(rows)
         return rows.drop_columns([name for name in self.partition if name in rows.column_names])
 

@@ -3,8 +3,9 @@
 The list stays in Arrow. Only the files that a task is given become Python objects.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import cached_property
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -13,7 +14,7 @@ from deltalake import DeltaTable
 
 from keelwatch.config.location import Location
 from keelwatch.lake.declaration import DATE, Table
-from keelwatch.lake.engine_files import DataFile, EngineFiles, EngineKey
+from keelwatch.lake.engine_files import Change, DataFile, EngineFiles, EngineKey
 
 
 class Snapshot:
@@ -26,7 +27,8 @@ class Snapshot:
             return pc.fill_null(known, unknown)
 
         owner = [f"partition.{name}" for name in table.partition]
-        self._files = actions.select(["path", "size_bytes", "num_records"])
+        self._files = actions.select(["path", "size_bytes"])
+        self._files = self._files.append_column("rows", pc.fill_null(actions["num_records"], 0))
         self._files = self._files.append_column("first", days("min.day", date.min))
         self._files = self._files.append_column("last", days("max.day", date.max))
         self._places = places_by_engine(actions, owner)
@@ -44,6 +46,27 @@ class Snapshot:
                 for path, *facts in zip(*own.to_pydict().values(), strict=True)
             )
         return EngineFiles(self._table, self._folder, engine, files)
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """How the log writes each path that holds an escape."""
+        paths = self._files["path"]
+        escaped = paths.filter(pc.match_substring(paths, "%")).to_pylist()
+        return {unquote(path): path for path in escaped}
+
+    def lacking(self, files: Sequence[DataFile]) -> list[DataFile]:
+        paths = self._files["path"]
+        asked = pa.array([self.spellings.get(file.path, file.path) for file in files], paths.type)
+        held = pc.is_in(asked, paths).to_pylist()
+        return [file for file, is_held in zip(files, held, strict=True) if not is_held]
+
+    def change_to(self, other: Snapshot, engines: Iterable[EngineKey]) -> Change:
+        """What would give these engines the files that they have in another version."""
+        engines = sorted(engines)
+        return Change(
+            self.lacking([file for engine in engines for file in other(engine).files]),
+            other.lacking([file for engine in engines for file in self(engine).files]),
+        )
 
     @property
     def engines(self) -> list[EngineKey]:

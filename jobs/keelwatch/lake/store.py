@@ -1,9 +1,9 @@
 """The lake as the driver sees it: table snapshots, commits, and the small fleet-wide tables."""
 
 import json
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -11,18 +11,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 from deltalake import DeltaTable, Schema, write_deltalake
-from deltalake.transaction import AddAction, RemoveAction
+from deltalake.exceptions import CommitFailedError
 from pyarrow import fs
 
 from keelwatch.config.location import Location
 from keelwatch.lake.declaration import ENGINE_KEY, Record, Table
-from keelwatch.lake.engine_files import Change, EngineKey, partition_values
+from keelwatch.lake.engine_files import Change, EngineKey
+from keelwatch.lake.log import check_protocol, version_at, version_before_restore
 from keelwatch.lake.snapshot import Snapshot, places_by_engine
 from keelwatch.lake.tables import FILES, TABLES
+from keelwatch.lake.transaction import ConflictError, transact
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 FORMAT_VERSION = 2
 _MARKER = "keelwatch.json"
+_ATTEMPTS = 4
 
 EVERYTHING = pc.scalar(True)
 
@@ -97,6 +100,7 @@ class Lake:
             self._open_tables[table.name] = DeltaTable(
                 self.uri(table), storage_options=self.root.delta_options
             )
+        check_protocol(self._open_tables[table.name], self.root / table.name)
         return self._open_tables[table.name]
 
     def close_tables(self) -> None:
@@ -110,10 +114,13 @@ class Lake:
         """The table for Arrow or DuckDB to scan, as it is or as it was at a time or version."""
         folder, snapshot = self.root / table.name, self.delta(table)
         if as_of is not None:
+            version = version_at(snapshot, as_of) if isinstance(as_of, datetime) else as_of
+            if version is None:
+                raise KeelwatchError(
+                    f"The log of {table.name} starts after {as_of}. Ask for later."
+                )
             del self._open_tables[table.name]
-            snapshot.load_as_version(as_of)
-        if isinstance(as_of, datetime) and _committed_at(snapshot) > as_of.timestamp():
-            raise KeelwatchError(f"The log of {table.name} starts after {as_of}. Ask for later.")
+            snapshot.load_as_version(version)
         files = fs.SubTreeFileSystem(folder.arrow_path, folder.filesystem)
         return snapshot.to_pyarrow_dataset(filesystem=files)
 
@@ -138,26 +145,24 @@ class Lake:
     def engine_files(self, table: Table) -> Snapshot:
         return Snapshot(table, self.root / table.name, self.delta(table))
 
-    def commit(self, table: Table, changes: Iterable[Change]) -> None:
+    def commit(self, table: Table, changes: Iterable[Change], mark: int | None = None) -> None:
         """Publish the files that tasks wrote, for the whole fleet in one transaction."""
         change = Change.total(changes)
-        if not change.added and not change.removed:
+        if change.is_empty:
             return
-        delta = self.delta(table)
+        if version_before_restore(self.delta(table)) is not None:
+            raise ConflictError(
+                f"{table.name} has been restored to an earlier version. `keelwatch run` mends that."
+            )
+        self.transact(table, change, mark)
+
+    def transact(self, table: Table, change: Change, mark: int | None = None) -> None:
+        delta, folder = self.delta(table), self.root / table.name
         known = {field.name for field in delta.schema().fields}
         written = {name for file in change.added for name in file.columns}
         if new := table.extra_fields(written - known):
             delta.alter.add_columns(Schema.from_arrow(pa.schema(new)).fields)
-        now = int(time.time() * 1000)
-        actions: list[AddAction | RemoveAction] = [
-            AddAction(f.path, f.size, partition_values(table, f.engine), now, True, f.statistics)
-            for f in change.added
-        ]
-        actions += [
-            RemoveAction(f.path, True, now, f.size, {**partition_values(table, f.engine)})
-            for f in change.removed
-        ]
-        delta.create_write_transaction(actions, "append", delta.schema(), list(table.partition))
+        _retried(lambda: transact(table, folder, self.delta(table), change, mark))
 
     def append(self, table: Table, records: list[Record]) -> None:
         if records:
@@ -186,7 +191,7 @@ class Lake:
         order = [(name, "ascending") for name in key]
         rows = pa.concat_tables([kept.take(untouched), new]).sort_by(order)
         if not rows.equals(old.sort_by(order)):
-            write_deltalake(self.delta(table), rows, mode="overwrite")
+            _retried(lambda: write_deltalake(self.delta(table), rows, mode="overwrite"))
 
     def repartition(self, table: Table, rows: pa.Table) -> None:
         """Give a table its declared layout and these rows. It may be empty in between."""
@@ -203,8 +208,12 @@ class Lake:
         self.commit(table, [stored(e).replace_all(rows.take(own)) for e, own in places.items()])
 
 
-def _committed_at(snapshot: DeltaTable) -> float:
-    return float(next(iter(snapshot.history(1)))["timestamp"] / 1000)
+def _retried(commit: Callable[[], None]) -> None:
+    """Another writer's commit may come between our look at a table and our own."""
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(CommitFailedError):
+            return commit()
+    return commit()
 
 
 def of_engine(engine: EngineKey) -> pc.Expression:

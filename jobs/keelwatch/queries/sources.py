@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 
 from keelwatch.lake.engine_files import EngineFiles, EngineKey
 from keelwatch.lake.store import Lake
-from keelwatch.lake.tables import EXPIRED_DAYS, FILES, PREPARED_DAYS
+from keelwatch.lake.tables import EXPIRED_DAYS, FILES, PREPARED_DAYS, WITHDRAWALS
 from keelwatch.planning.sources import LOOK_BACK, DayInputs, day_inputs
+from keelwatch.planning.withdrawals import Withdrawals
 from keelwatch.queries.ledgers import records_from
 
 _NEEDED = [
-    *("file_id", "config_hash", "status", "replaced_by"),
+    *("file_id", "config_hash", "content_hash", "status", "replaced_by"),
     *("engine_ids", "days", "channels", "disorder"),
 ]
 
@@ -24,6 +25,7 @@ class Sources:
     files: EngineFiles
     prepared: EngineFiles
     expired: EngineFiles
+    withdrawals: EngineFiles
 
     def outdated(
         self, since: date, settings_hash: str, redoes: Callable[[date], bool]
@@ -32,7 +34,8 @@ class Sources:
         rows = self.files.read(columns=_NEEDED)
         recent = files_between(rows, since - LOOK_BACK)
         done = {row["day"]: row["input_hash"] for row in records_from(self.prepared, since)}
-        inputs = day_inputs(self.prepared.engine, self.files.records(recent), done, settings_hash)
+        files = Withdrawals(self.withdrawals.records()).remaining(self.files.records(recent))
+        inputs = day_inputs(self.prepared.engine, files, done, settings_hash)
         return {
             day: own
             for day, own in inputs.items()
@@ -45,11 +48,13 @@ class Sources:
 
 def sources_of(lake: Lake) -> Callable[[EngineKey, date], Sources]:
     """For looking at an engine's days from a day on."""
-    files, prepared, expired = map(lake.engine_files, (FILES, PREPARED_DAYS, EXPIRED_DAYS))
+    tables = FILES, PREPARED_DAYS, EXPIRED_DAYS, WITHDRAWALS
+    files, prepared, expired, withdrawals = map(lake.engine_files, tables)
 
     def of_engine(engine: EngineKey, since: date) -> Sources:
         recent = expired(engine).reaching(since - LOOK_BACK)
-        return Sources(files(EngineKey(engine.vessel_id)), prepared(engine), recent)
+        ship = EngineKey(engine.vessel_id)
+        return Sources(files(ship), prepared(engine), recent, withdrawals(ship))
 
     return of_engine
 

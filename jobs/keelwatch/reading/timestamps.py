@@ -13,7 +13,7 @@ from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 
 UTC_TIME = pa.timestamp("us", tz="UTC")
 EARLIEST = datetime(1995, 1, 1, tzinfo=UTC)
-FURTHEST_AHEAD = timedelta(days=366)
+FURTHEST_AHEAD = timedelta(days=2)
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _CLOCK = (

@@ -7,9 +7,14 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 
 from keelwatch.config.location import Location
+from keelwatch.feedback.pins import lost_pins
+from keelwatch.lake.journal import finish_commits
 from keelwatch.lake.lock import writing
+from keelwatch.lake.restores import redo_restored
 from keelwatch.lake.tables import RUNS
 from keelwatch.planning.scope import Scope
+from keelwatch.stages.configuration import adopt_config, check_first_config, recall_config
+from keelwatch.stages.future import check_expected, remove_future
 from keelwatch.stages.ingest.landing import check_landing
 from keelwatch.stages.ingest.stage import ingest
 from keelwatch.stages.monitor.stage import monitor
@@ -17,7 +22,7 @@ from keelwatch.stages.notify import notify
 from keelwatch.stages.prepare import prepare
 from keelwatch.stages.publish import publish
 from keelwatch.stages.run import Outcome, Run
-from keelwatch.stages.upgrade import inherit_digests, upgrade
+from keelwatch.stages.upgrade import inherit_digests, owes_digests, upgrade
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 STAGES = ("ingest", "prepare", "train", "score", "report", "notify")
@@ -44,25 +49,36 @@ def run_stages(
 
     # A rerun of some days keeps the models that were in force, and reports on the present.
     # Only when `train` or `report` runs alone is the span meant for it.
-    alone = run if len(stages) == 1 else replace(run, scope=replace(run.scope, first=None))
-    present = run if len(stages) == 1 else replace(run, scope=Scope(run.scope.vessels))
+    def within(scope: Scope) -> Run:
+        return run if len(stages) == 1 else replace(run, scope=scope)
+
     work: dict[str, Callable[[], Outcome]] = {
         "ingest": lambda: ingest(run, landed()),
         "prepare": lambda: prepare(run),
-        "train": lambda: monitor(alone, scores=False).training,
-        "report": lambda: _report(present),
+        "train": lambda: monitor(within(replace(run.scope, first=None)), scores=False).training,
+        "report": lambda: _report(within(Scope(run.scope.vessels))),
         "notify": lambda: notify(run),
     }
+    check_expected(expected_through)
     if "ingest" in stages:
         check_landing(landed(), run.lake.root)
     with holding_lake(run, may_be_new="ingest" in stages):
         if set(stages) - {"report", "notify"}:  # which may be run without the config
-            inherit_digests(run)
+            take_config(run)
+            remove_future(run)
         for stage in stages:
             if stage == "score":
                 yield from _train_and_score(run, "train" in stages, expected_through)
             elif stage != "train" or "score" not in stages:
                 yield timed(run, stage, work[stage])
+
+
+def take_config(run: Run) -> None:
+    """For work that applies the config to the tables."""
+    if owes_digests(run.lake):
+        check_first_config(run)
+        inherit_digests(run)
+    adopt_config(run)
 
 
 @contextmanager
@@ -73,9 +89,12 @@ def holding_lake(run: Run, may_be_new: bool = False) -> Iterator[None]:
     with writing(run.lake, run.announce):
         run.lake.create()
         upgrade(run)
-        marker = run.lake.marker()
-        run.remembered_digests.update(marker.get("digests", {}))
+        redo_restored(run.lake, run.tell)
+        finish_commits(run.lake, run.tell)
+        recall_config(run)
+        run.remembered_digests.update(run.lake.marker().get("digests", {}))
         yield
+        marker = run.lake.marker()
         if run.remembered_digests != marker.get("digests", {}):
             run.lake.write_marker(marker | {"digests": run.remembered_digests})
 
@@ -93,6 +112,7 @@ def _train_and_score(run: Run, shows_train: bool, expected_through: date | None)
     started_at, began = datetime.now(UTC), time.perf_counter()
     done = monitor(run, scores=True)
     training = (time.perf_counter() - began) * done.training_share if shows_train else 0.0
+    done.scoring.notes += lost_pins(run.lake, run.scope)
     run.lake.close_tables()
     done.scoring.failures += publish(run, expected_through).failures
     scoring = time.perf_counter() - began - training

@@ -45,6 +45,7 @@ class Plan:
     days: dict[date, DayInputs]
     final: list[date]  # out of date, but their readings have expired
     left_from: date | None  # beyond --to
+    through: date | None  # the last day, with these
     last_at: datetime | None  # of the days that stay as they are
     settings_hash: str
 
@@ -122,6 +123,7 @@ def plan_engine(job: PlanJob) -> Plan:
         days,
         [day for day in reachable if is_final(day, expired)],
         min(outdated.keys() - reachable, default=None),
+        max(filter(None, [pc.max(ledger["day"]).as_py(), *days]), default=None),
         pc.max(staying["last_at"]).as_py(),
         job.settings_hash,
     )
@@ -164,7 +166,7 @@ def _commit(
         own, first = bookmarks.prepare[engine], min(plan.days, default=None)
         finished[engine] = replace(
             own.finished(plan.settings_hash, plan.left_from),
-            through=max(filter(None, [own.through, *plan.days]), default=None),
+            through=plan.through,
             last_at=max(
                 filter(None, [plan.last_at, *(part.last_at for part in prepared[engine])]),
                 default=None,

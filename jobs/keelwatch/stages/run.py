@@ -63,6 +63,8 @@ class Run:
     # For a progress display: told what the run is busy with, and then the share that is done.
     announce: Callable[[str], None] = lambda activity: None
     advance: Callable[[float], None] = lambda share: None
+    # For what a person should read, and not only while it lasts.
+    tell: Callable[[str], None] = lambda news: None
     remembered_digests: dict[str, str] = field(default_factory=dict)
 
     @property

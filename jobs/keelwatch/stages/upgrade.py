@@ -50,6 +50,10 @@ def upgrade(run: Run) -> None:
     lake.close_tables()
 
 
+def owes_digests(lake: Lake) -> bool:
+    return _OWES_DIGESTS in lake.marker()
+
+
 def inherit_digests(run: Run) -> None:
     """Format 1 did not remember its digests, so the first run with a config works them out."""
     marker = run.lake.marker()

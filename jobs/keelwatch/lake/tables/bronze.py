@@ -32,6 +32,12 @@ OVERLAPS = replace(
     key=(*READINGS.key, "file_id"),
 )
 
+WITHDRAWN = replace(
+    OVERLAPS,
+    name="bronze/withdrawn",
+    description="Each file's own rows that `keelwatch withdraw` has set aside, for its undo",
+)
+
 _DISORDER = pa.struct(
     {"engine_id": TEXT, "channel": TEXT, "day": DATE}
     | dict.fromkeys(("duplicate_times", "backward_times"), COUNT)

@@ -93,6 +93,23 @@ VESSELS = Table(
     (VESSEL,),
 )
 
+WITHDRAWALS = Table(
+    "ops/withdrawals",
+    "The files and spans of time that `keelwatch withdraw` keeps out of the other tables",
+    ("vessel_id", "withdrawal_id"),
+    (
+        VESSEL,
+        Column("withdrawal_id", TEXT, "Digest of what is withdrawn"),
+        Column("path", TEXT, "The file; null for a span"),
+        Column("content_hash", TEXT, "Its content, which stays out under any name"),
+        Column("from_at", TIME, "The span's first instant; null for a file"),
+        Column("until_at", TIME, "The first instant after the span"),
+        Column("note", TEXT, "Free text"),
+        Column("recorded_at", TIME, "When it was entered"),
+    ),
+    partition=("vessel_id",),
+)
+
 FAILURES = Table(
     "ops/failures",
     "What failed the last time each stage ran for each ship",

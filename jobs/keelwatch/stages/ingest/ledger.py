@@ -1,8 +1,8 @@
 """The task that enters one ship's parsed files in its ledger: what each adds and replaces."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from datetime import date, datetime
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 
 import pyarrow.compute as pc
@@ -12,9 +12,10 @@ from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, DataFile, EngineFiles, EngineKey
 from keelwatch.lake.tables.bronze import NO_ENGINE
 from keelwatch.planning.sources import engine_days
+from keelwatch.planning.withdrawals import Withdrawals
 from keelwatch.queries.sources import files_between
 from keelwatch.stages.ingest.landing import list_files
-from keelwatch.stages.ingest.merge import ALWAYS
+from keelwatch.stages.ingest.merge import Rules
 from keelwatch.stages.ingest.parse import Parsed
 
 _READ_ALIKE = ("status", "channels", "unmapped_tags", "config_hash")
@@ -24,6 +25,7 @@ _READ_ALIKE = ("status", "channels", "unmapped_tags", "config_hash")
 class EntryJob:
     folder: Location
     ledger: EngineFiles
+    withdrawals: EngineFiles
     parsed: dict[str, Parsed]  # by path, in the order of their landing
     remapped_to: str | None  # the digest of the ship's settings, if they have changed
 
@@ -32,8 +34,7 @@ class EntryJob:
 class Entered:
     change: Change
     fragments: dict[EngineKey, dict[date, list[DataFile]]]  # new rows, for each day that changes
-    withdrawn: dict[str, tuple[datetime, datetime]]
-    precedence: dict[date, dict[str, int]]  # each day's files, ranked: the last to land wins
+    rules: Rules
     changed_from: dict[EngineKey, date]
     rejected: dict[str, str]
     out_of_reach: int
@@ -57,24 +58,16 @@ def enter(job: EntryJob) -> Entered:
     days = {day for fragments in ledger.fragments.values() for day in fragments}
     others = job.ledger.records(files_between(rows, min(days), max(days))) if days else []
     current = filter(None, map(ledger.current, job.parsed))
+    records = {record["file_id"]: record for record in others} | ledger.records
+    rules = Rules.of(records.values(), days, Withdrawals(job.withdrawals.records()))
     return Entered(
         job.ledger.put(changed),
         dict(ledger.fragments),
-        ledger.withdrawn,
-        _precedence({record["file_id"]: record for record in others} | ledger.records, days),
+        replace(rules, dropped=ledger.dropped, successors=ledger.successors),
         changed_from,
         {record["path"]: record["reason"] for record in current if record["status"] == "rejected"},
         ledger.out_of_reach(job.remapped_to) if job.remapped_to else 0,
     )
-
-
-def _precedence(records: dict[str, Record], days: set[date]) -> dict[date, dict[str, int]]:
-    ranks: dict[date, dict[str, int]] = {day: {} for day in days}
-    ordered = sorted(records.values(), key=lambda r: (r["landed_at"], r["path"], r["file_id"]))
-    for rank, record in enumerate(ordered):
-        for day in days.intersection(record.get("days") or ()):
-            ranks[day][record["file_id"]] = rank
-    return ranks
 
 
 class VesselLedger:
@@ -83,7 +76,8 @@ class VesselLedger:
         self._folder = folder
         self.records = {record["file_id"]: record for record in records}
         self.changed: set[str] = set()
-        self.withdrawn: dict[str, tuple[datetime, datetime]] = {}
+        self.dropped: set[str] = set()
+        self.successors: dict[str, str] = {}
         self.fragments: dict[EngineKey, dict[date, list[DataFile]]] = defaultdict(dict)
         self._versions: dict[str, list[str]] = defaultdict(list)
         self._copies: dict[str, list[str]] = defaultdict(list)
@@ -120,11 +114,8 @@ class VesselLedger:
         if new["status"] == "rejected":
             return
 
-        # Also withdraws what a run that was killed before its last commit may have stored.
-        self._withdraw(old or new, ALWAYS)
-        if new["first_at"]:
-            for version in earlier:
-                self._withdraw(version, (new["first_at"], new["last_at"]))
+        self._drop(old or new)
+        self.successors |= {version["file_id"]: file_id for version in earlier}
         if not parsed.is_named_by_path or (old and old["status"] == "duplicate"):
             self._supersede_moved_copies(new)
         if not earlier and (original := self._original_of(new)):
@@ -140,11 +131,10 @@ class VesselLedger:
         self.records[file_id] = self.records.get(file_id, {}) | values
         self.changed.add(file_id)
 
-    def _withdraw(self, record: Record, span: tuple[datetime, datetime]) -> None:
-        self.withdrawn[record["file_id"]] = span
+    def _drop(self, record: Record) -> None:
+        self.dropped.add(record["file_id"])
         for engine, day in engine_days(record):
-            if span[0].date() <= day <= span[1].date():
-                self.fragments[engine].setdefault(day, [])
+            self.fragments[engine].setdefault(day, [])
 
     def _supersede_moved_copies(self, new: Record) -> None:
         """A file renamed earlier left its rows under the old name, read with the old settings."""
@@ -152,7 +142,7 @@ class VesselLedger:
             is_stale = other["replaced_by"] is None and other["config_hash"] != new["config_hash"]
             if is_stale and other["path"] not in self._landed:
                 self._set(other["file_id"], {"replaced_by": new["file_id"]})
-                self._withdraw(other, ALWAYS)
+                self._drop(other)
 
     def out_of_reach(self, config_hash: str) -> int:
         """How many archived files were read with other settings, and so stay as they were."""

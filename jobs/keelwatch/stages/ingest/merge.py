@@ -1,51 +1,80 @@
 """The task that makes one row per instant out of a day that several files contribute to.
 
-Each file's own rows stay recoverable: by `file_id` in the readings, or in bronze/overlaps once
-files share an instant. So a file can be corrected or read again without touching the others.
+Each file's own rows stay recoverable: by `file_id` in the readings, in bronze/overlaps once
+files share an instant, or in bronze/withdrawn. So a file can be corrected, read again or
+withdrawn without touching the others.
 """
 
-from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import date
 from itertools import groupby
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, DataFile, EngineFiles, with_day
+from keelwatch.lake.tables import OVERLAPS, READINGS, WITHDRAWN
+from keelwatch.planning.withdrawals import Withdrawals
 from keelwatch.reading.readings import FILE, TIME, combine, pack, unpack
 
-ALWAYS = (datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC))
+MERGED = (OVERLAPS, WITHDRAWN, READINGS)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Whose rows count, among one ship's files. They go by their ids."""
+
+    precedence: dict[date, dict[str, int]]  # each day's files, ranked: the last to land wins
+    withdrawals: Withdrawals
+    withdrawn: set[str]
+    dropped: set[str] = field(default_factory=set)  # all their stored rows go
+    successors: dict[str, str] = field(default_factory=dict)  # new versions, by the old
+
+    @classmethod
+    def of(cls, files: Iterable[Record], days: set[date], withdrawals: Withdrawals) -> Self:
+        ranks: dict[date, dict[str, int]] = {day: {} for day in days}
+        ordered = sorted(files, key=lambda file: (file["landed_at"], file["path"], file["file_id"]))
+        for rank, file in enumerate(ordered):
+            for day in days.intersection(file.get("days") or ()):
+                ranks[day][file["file_id"]] = rank
+        return cls(ranks, withdrawals, {f["file_id"] for f in ordered if withdrawals.has_file(f)})
+
+    def on(self, days: Collection[date]) -> Self:
+        return replace(self, precedence={day: self.precedence[day] for day in days})
+
+    def withdraws_from(self, day: date) -> bool:
+        return self.withdrawals.touches(day) or not self.withdrawn.isdisjoint(self.precedence[day])
 
 
 @dataclass(frozen=True)
 class MergeJob:
-    readings: EngineFiles
-    overlaps: EngineFiles
+    stored: tuple[EngineFiles, ...]  # of MERGED
     fragments: dict[date, list[DataFile]]  # new rows, for each day to be merged
-    withdrawn: dict[str, tuple[datetime, datetime]]  # by file id, the span whose old rows go
-    precedence: dict[str, int]
+    rules: Rules
 
 
-def merge(job: MergeJob) -> tuple[Change, Change]:
-    """The changes to bronze/readings and to bronze/overlaps."""
-    days = job.fragments.keys()
-    readings = job.readings.replace(days, [], fold=False)
-    overlaps = job.overlaps.replace(days, [], fold=False)
+def merge(job: MergeJob) -> list[Change]:
+    """The changes to MERGED."""
+    overlaps, withdrawn, readings = job.stored
+    changes = [files.replace(job.fragments.keys(), [], fold=False) for files in job.stored]
     for day, fragments in job.fragments.items():
-        shared = _by_file(job.overlaps, day)
-        old = shared or _by_file(job.readings, day)
-        parts = [_without_withdrawn(part, job) for part in old]
-        parts += [unpack(job.readings.read_file(fragment)) for fragment in fragments]
-        parts = sorted(filter(len, parts), key=lambda part: job.precedence.get(_source(part), -1))
+        shared = _by_file(overlaps, day)
+        old = (shared or _by_file(readings, day)) + _by_file(withdrawn, day)
+        new = [unpack(readings.read_file(fragment)) for fragment in fragments]
+        parts = [_not_replaced(part, new, job.rules) for part in old] + new
+        ranks = job.rules.precedence[day]
+        parts = sorted(filter(len, parts), key=lambda p: (ranks.get(_source(p), -1), _source(p)))
         parts = [combine(list(pieces)) for _, pieces in groupby(parts, _source)]
-        if not parts:
-            continue
-        merged = combine(parts)
-        readings.added.append(job.readings.write(with_day(pack(merged), day)))
-        # A day that was in overlaps stays there: it is committed first, and must stand alone.
-        if shared or len(merged) < sum(map(len, parts)):
-            overlaps.added += [job.overlaps.write(with_day(pack(part), day)) for part in parts]
-    return readings, overlaps
+        kept, set_aside = _split(parts, job.rules)
+        merged = [combine(kept)] if kept else []
+        is_shared = shared or sum(map(len, merged)) < sum(map(len, kept))
+        written = kept if is_shared else [], set_aside, merged
+        for files, change, own in zip(job.stored, changes, written, strict=True):
+            change.added += [files.write(with_day(pack(rows), day)) for rows in own]
+    return changes
 
 
 def _source(part: pa.Table) -> str:
@@ -61,7 +90,23 @@ def _by_file(table: EngineFiles, day: date) -> list[pa.Table]:
     ]
 
 
-def _without_withdrawn(part: pa.Table, job: MergeJob) -> pa.Table:
-    if span := job.withdrawn.get(_source(part)):
-        return part.filter((pc.field(TIME) < span[0]) | (pc.field(TIME) > span[1]))
-    return part
+def _not_replaced(old: pa.Table, new: list[pa.Table], rules: Rules) -> pa.Table:
+    """A new version of a file replaces only the instants that it holds."""
+    source = _source(old)
+    if source in rules.dropped:
+        return old.slice(0, 0)
+    for part in new:
+        if _source(part) == rules.successors.get(source):
+            old = old.filter(pc.invert(pc.is_in(old[TIME], part[TIME])))
+    return old
+
+
+def _split(parts: list[pa.Table], rules: Rules) -> tuple[list[pa.Table], list[pa.Table]]:
+    """The rows that count, and those that are withdrawn."""
+    if not rules.withdrawals.records:
+        return parts, []
+    is_out = pc.field(FILE).isin(pa.array(rules.withdrawn, pa.string()))
+    for since, until in rules.withdrawals.spans:
+        is_out |= (pc.field(TIME) >= since) & (pc.field(TIME) < until)
+    kept, set_aside = ([part.filter(side) for part in parts] for side in (~is_out, is_out))
+    return list(filter(len, kept)), list(filter(len, set_aside))

@@ -1,5 +1,6 @@
 """The task that parses one landed file into Parquet fragments in the readings table's folder."""
 
+import errno
 import hashlib
 import json
 from dataclasses import dataclass, field
@@ -61,11 +62,29 @@ def parse(job: ParseJob) -> Parsed:
     try:
         record |= _store(reader, job, parsed)
     except KeelwatchError as error:
+        if cause := _io_error(error):
+            raise KeelwatchError(
+                f"it could not be read ({cause}). The next run tries again"
+            ) from None
         rows = reader.tally.rows_read
         counts = {"rows_read": rows, "rows_stored": 0, "rows_duplicate": 0, "rows_rejected": rows}
         record |= {"status": "rejected", "reason": str(error), **counts}
     parsed.is_named_by_path = reader.is_named_by_path
     return parsed
+
+
+def _io_error(error: BaseException | None) -> OSError | None:
+    """One of the disk or the store. Decoders raise OSError too, but without a number.
+
+    A damaged archive can ask for a place before its start, which is EINVAL.
+    """
+    while error:
+        if isinstance(error, OSError) and (
+            error.errno not in (None, errno.EINVAL) or "AWS Error" in str(error)
+        ):
+            return error
+        error = error.__context__
+    return None
 
 
 def _hash(location: Location) -> str:

@@ -5,20 +5,21 @@ from contextlib import suppress
 from datetime import date
 
 from keelwatch.config.location import Location
-from keelwatch.lake.engine_files import Change, EngineFiles, EngineKey
+from keelwatch.lake.engine_files import Change, EngineKey
+from keelwatch.lake.journal import commit_together
 from keelwatch.lake.snapshot import Snapshot
-from keelwatch.lake.tables import FILES, OVERLAPS, READINGS, VESSELS
+from keelwatch.lake.tables import FILES, READINGS, VESSELS, WITHDRAWALS
 from keelwatch.queries.bookmarks import Bookmarks
 from keelwatch.reading.tags import TagMap, day_in_name
 from keelwatch.spark.tasks import Failed
+from keelwatch.stages.future import last_day
 from keelwatch.stages.ingest.landing import LandedFile, list_vessels
 from keelwatch.stages.ingest.ledger import Entered, EntryJob, enter
-from keelwatch.stages.ingest.merge import MergeJob, merge
+from keelwatch.stages.ingest.merging import merge_days
 from keelwatch.stages.ingest.parse import Parsed, ParseJob, parse
 from keelwatch.stages.ingest.scan import ScanJob, scan
 from keelwatch.stages.run import Outcome, Run
 
-_DAYS_PER_MERGE = 8
 _NEW_FILES = "new files"
 
 
@@ -35,12 +36,10 @@ def ingest(run: Run, landing: Location) -> Outcome:
     for engine, day in (pair for own in entered.values() for pair in own.changed_from.items()):
         bookmarks.prepare[engine] = bookmarks.prepare[engine].back_to(day)
     bookmarks.save()
-    run.lake.commit(OVERLAPS, [overlaps for _, overlaps in changes])
-    run.lake.commit(READINGS, [readings for readings, _ in changes])
     run.lake.put(VESSELS, [{"vessel_id": vessel_id} for vessel_id in vessels])
-    run.lake.commit(FILES, [own.change for own in entered.values()])
+    commit_together(run.lake, changes | {FILES.name: [own.change for own in entered.values()]})
     written = {fragment for _, result in parsed for fragment in result.fragments}
-    for spent in written - {file for readings, _ in changes for file in readings.added}:
+    for spent in written - set(Change.total(changes[READINGS.name]).added):
         (run.lake.root / READINGS.name / spent.path).delete()
     run.record_failures(["ingest"], outcome)
     return outcome
@@ -98,8 +97,11 @@ def _entered(
         files[job.file.vessel_id][job.file.path] = result
     remapped = {job.file.vessel_id for job, _ in parsed if job.is_remapped}
     settings = {vessel_id: run.digests.reading(vessel_id) for vessel_id in remapped}
+    withdrawals = run.lake.engine_files(WITHDRAWALS)
     jobs = [
-        EntryJob(landing / v, ledgers(EngineKey(v)), own, settings.get(v))
+        EntryJob(
+            landing / v, ledgers(EngineKey(v)), withdrawals(EngineKey(v)), own, settings.get(v)
+        )
         for v, own in files.items()
     ]
     results = run.errands("updating ledgers", enter, jobs, sum(job.ledger.rows for job in jobs))
@@ -119,50 +121,21 @@ def _entered(
     return entered
 
 
-def _merged(run: Run, entered: dict[str, Entered], outcome: Outcome) -> list[tuple[Change, Change]]:
-    """Changes to readings and overlaps. A ship whose merge fails is left wholly pending."""
-    if not any(own.fragments for own in entered.values()):
-        return []
-    snapshots = run.lake.engine_files(READINGS), run.lake.engine_files(OVERLAPS)
-    changes: dict[str, list[tuple[Change, Change]]] = defaultdict(list)
-    jobs = []
-    for vessel_id, own in entered.items():
-        for engine, fragments in own.fragments.items():
-            tables = [files(engine, min(fragments)).around(fragments) for files in snapshots]
-            contested = []
-            for day, new in sorted(fragments.items()):
-                if len(new) > 1 or any(file.touches([day]) for t in tables for file in t.files):
-                    contested.append(day)
-                else:
-                    changes[vessel_id].append((Change(added=new), Change()))
-            for days in _batches(contested, tables):
-                ranks = {i: rank for day in days for i, rank in own.precedence[day].items()}
-                stored, shared = (table.around(days) for table in tables)
-                merged = {day: fragments[day] for day in days}
-                jobs.append(MergeJob(stored, shared, merged, own.withdrawn, ranks))
-
-    for job, result in zip(jobs, run.tasks("merging files", merge, jobs), strict=True):
-        vessel_id = job.readings.engine.vessel_id
-        if isinstance(result, Failed):
-            outcome.fail("ingest", vessel_id, _NEW_FILES, min(job.fragments), result.reason)
-            entered.pop(vessel_id, None)
-        else:
-            changes[vessel_id].append(result)
-    return [change for vessel_id in entered for change in changes[vessel_id]]
-
-
-def _batches(days: list[date], tables: list[EngineFiles]) -> list[list[date]]:
-    """Days to merge together. Only one task may rewrite a compacted file of several days."""
-    if any(f.first_day != f.last_day and f.touches(days) for table in tables for f in table.files):
-        return [days]
-    return [days[i : i + _DAYS_PER_MERGE] for i in range(0, len(days), _DAYS_PER_MERGE)]
+def _merged(run: Run, entered: dict[str, Entered], outcome: Outcome) -> dict[str, list[Change]]:
+    """By table. A ship whose merge fails is left wholly pending."""
+    fragments = {engine: new for own in entered.values() for engine, new in own.fragments.items()}
+    changes, failed = merge_days(run, fragments, {v: own.rules for v, own in entered.items()})
+    for vessel_id, (day, reason) in failed.items():
+        outcome.fail("ingest", vessel_id, _NEW_FILES, day, reason)
+        del entered[vessel_id]
+    return changes
 
 
 def _fail(outcome: Outcome, vessel_id: str, path: str, reason: str) -> None:
     day = None
     with suppress(ValueError):
         day = date.fromisoformat(day_in_name(path) or "")
-    outcome.fail("ingest", vessel_id, path, day, reason)
+    outcome.fail("ingest", vessel_id, path, day if day and day <= last_day() else None, reason)
 
 
 def _remarks(file: LandedFile, parsed: Parsed) -> list[str]:

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from keelwatch.lake.engine_files import Change, EngineFiles, days_between
 from keelwatch.lake.snapshot import Snapshot
-from keelwatch.lake.tables import EXPIRED_DAYS, OVERLAPS, READINGS
+from keelwatch.lake.tables import EXPIRED_DAYS, OVERLAPS, READINGS, WITHDRAWN
 from keelwatch.lake.tables.bronze import NO_ENGINE
 from keelwatch.planning.bookmark import BEGINNING, Bookmark
 from keelwatch.planning.sources import is_final
@@ -18,7 +18,7 @@ from keelwatch.stages.run import Outcome, Run
 
 _DAY = timedelta(days=1)
 # The ledger comes first: after a kill, no day lacks its readings without prepare knowing.
-_WRITTEN = (EXPIRED_DAYS, READINGS, OVERLAPS)
+_WRITTEN = (EXPIRED_DAYS, READINGS, OVERLAPS, WITHDRAWN)
 
 
 @dataclass(frozen=True)
