@@ -60,6 +60,15 @@ def measure(
     return Measured(seconds, out.read_text(), *peaks)
 
 
+def rate(count: int, months: float) -> str:
+    """Alerts a month, with the exact 95 % interval of a Poisson count."""
+    from scipy.special import gammaincinv
+
+    low, high = gammaincinv(count, 0.025) if count else 0.0, gammaincinv(count + 1, 0.975)
+    interval = f"{low / months:.2f} to {high / months:.2f}"
+    return f"{count} in {months:.1f} months, {count / months:.2f} a month ({interval})"
+
+
 class Verdicts:
     def __init__(self) -> None:
         self.missed = 0

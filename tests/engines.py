@@ -12,6 +12,7 @@ from keelwatch_udfs.alerting.watch import Watch, WatchState
 from keelwatch_udfs.alerting.wording import alert_row
 from keelwatch_udfs.engine.profile import profile_of
 from keelwatch_udfs.monitoring.monitor import fit_monitor
+from keelwatch_udfs.monitoring.operating_point import CONTEXT_SECONDS
 from keelwatch_udfs.simulation.faults import Fault
 from keelwatch_udfs.simulation.fleet import plan_fleet
 
@@ -66,7 +67,9 @@ def alerts_on(windows, monitor=None, first_day=30, **settings):
     watch = Watch(monitor, windows.profile, Alerting(**settings), PERSISTENCE)
     state, ended = WatchState(), []
     for midnight in np.arange(at(first_day).timestamp(), windows.start[-1], 86_400):
-        context, first, last = windows.start.searchsorted(midnight + np.array([-21_600, 0, 86_400]))
+        context, first, last = windows.start.searchsorted(
+            midnight + np.array([-CONTEXT_SECONDS, 0, 86_400])
+        )
         ended += watch.step(state, windows[context:last], first - context).ended
-    episodes = sorted(ended + state.episodes, key=lambda episode: episode.raised_at)
+    episodes = sorted({*ended, *state.episodes}, key=lambda episode: episode.raised_at)
     return [Alert(alert_row(episode, "ship", "ME1")) for episode in episodes]

@@ -145,8 +145,9 @@ def test_two_faulty_cylinders_of_five_get_no_sound_one_blamed(size):
 @pytest.mark.parametrize("lost", [ch.FUEL_FLOW, ch.TURBINE_IN, "cyl1_exhaust_temp_c"])
 def test_the_rest_is_monitored_when_a_channel_vanishes(lost):
     windows = simulated(fault("injector_blocked", ONSET, -40, cylinder=2))
-    (alert,) = alerts_on(altered(windows, lost, 32, lambda values: values * np.nan))
+    *gone, alert = alerts_on(altered(windows, lost, 32, lambda values: values * np.nan))
     assert alert.channel == EXHAUST_2
+    assert [a.symptoms for a in gone] == [[f"lost:{lost}"]] * (lost != ch.FUEL_FLOW)
 
 
 def test_a_switch_of_unit_is_reported_as_that():
@@ -155,6 +156,12 @@ def test_a_switch_of_unit_is_reported_as_that():
     assert switched.likely_faults == ["unit_changed"]
     assert switched.summary.startswith("Lube oil pressure reads as if logged in MPa")
     assert real.channel == EXHAUST_2
+
+
+def test_a_sensor_is_not_blamed_without_another_that_contradicts_it():
+    windows = altered(simulated(), "fuel_inlet_press_bar", ONSET, lambda bar: bar + 3)
+    (alert,) = alerts_on(windows)
+    assert (alert.likely_faults[0], alert.diagnosis[:17]) == ("unexplained", "Unexplained (fuel")
 
 
 def test_users_can_add_to_the_symptom_table():

@@ -26,7 +26,7 @@ def alert_state(alert: Record) -> str:
     if alert["ended_at"]:
         state = f"ended {alert['ended_at']:%Y-%m-%d}"
     else:
-        state = "open again" if alert["outgrown"] else "open"
+        state = "open again" if alert["outgrown"] or alert["returned_at"] else "open"
     return f"{state}, {alert['verdict']}" if alert["verdict"] else state
 
 

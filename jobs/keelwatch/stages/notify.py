@@ -22,6 +22,8 @@ FLEET = "(fleet)"
 _MOST_LISTED = 20
 # An alert that ended longer than this before its engine's latest data is history, not news.
 _RECENT = timedelta(days=2)
+# An alert that comes and goes is told of again when it returns, but no oftener than this.
+_REMINDER = timedelta(days=7)
 _KEPT = ("alert_id", "vessel_id", "engine_id", "channel", "raised_at", "severity")
 
 
@@ -74,6 +76,10 @@ def _news(
         own, word = told[EngineKey.of(alert)], "New"
         if dismissal := alert["outgrown"]:
             own, word = [n for n in own if n["sent_at"] > dismissal["recorded_at"]], "Reopened"
+        elif (back := alert["returned_at"]) and any(
+            n["alert_id"] == alert["alert_id"] for n in own
+        ):
+            own, word = [n for n in own if n["sent_at"] > back - _REMINDER], "Returned"
         heard = [rank(n["severity"]) for n in own if is_about(n, n["raised_at"], alert)]
         wanted = not recipient.vessels or alert["vessel_id"] in recipient.vessels
         if wanted and rank(alert["severity"]) < min([*heard, rank(recipient.least_severity) + 1]):

@@ -149,7 +149,10 @@ class Charting:
         doubt: np.ndarray,
         inputs: np.ndarray,
     ) -> Charted:
-        smoothed = smooth(state, today.start, residual, doubt, self._persistence * today.seconds)
+        least = np.array([signal.floor for signal in self.signals])
+        smoothed = smooth(
+            state, today.start, residual, doubt, least, self._persistence * today.seconds
+        )
         calibrated, floors = self._limits[inputs], np.tile(self._floors, (len(today), 1, 1))
         limit = smoothed.widened(np.maximum(calibrated, self._chart_floors))
         adjust_limits(self.signals, smoothed, calibrated, limit, floors)

@@ -139,7 +139,7 @@ Suspect = tuple[Cause, dict[str, float]]  # with the shift of each quantity that
 
 
 def _on_one_twin(suspects: list[Suspect], monitor: Monitor) -> np.ndarray:
-    """Suspects by signals: what a cylinder's fault may do to just the turbocharger that it feeds."""
+    """Suspects by signals: what a cylinder's fault may do to the turbocharger that it feeds."""
     moves = np.zeros((len(suspects), len(monitor.signals)))
     for s, signal in enumerate(monitor.signals):
         if signal.detector == "siblings" and not signal.cylinder:

@@ -41,16 +41,12 @@ class Evidence:
     def places(self) -> dict[str, int]:
         return {signal.name: i for i, signal in enumerate(self.signals)}
 
-    def behind_joint_score(self, rows: slice) -> list[str]:
-        """The labels of the sensors with the largest shares in it."""
+    def behind_joint_score(self, rows: slice) -> list[Signal]:
+        """Those with the largest shares in it."""
         shares = np.nansum(self.joint_shares[rows], axis=0)
         largest = np.argsort(-shares, kind="stable")[:_MOST_BLAMED]
-        members = self.coupling.members if self.coupling else ()
-        return [
-            self.signals[members[i]].label
-            for i in largest
-            if shares[i] >= _LEAST_BLAME * shares.max()
-        ]
+        members, least = self.coupling.members if self.coupling else (), _LEAST_BLAME * shares.max()
+        return [self.signals[members[i]] for i in largest if shares[i] >= least]
 
     def in_real_units(self, row: int, signal: int, deviation: float) -> tuple[float, float]:
         """Actual and expected, for a smoothed deviation at this window's load."""

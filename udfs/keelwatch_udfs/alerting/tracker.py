@@ -207,9 +207,11 @@ class Tracker:
             not calm and quick > 0.75 * symptom.sign * value[LEVEL] and size > 0.5 * symptom.peak
         ):
             symptom.show(*seen.in_real_units(row, index, symptom.sign * size))
-            if symptom.signal == JOINT:
+            if symptom.signal == JOINT and not symptom.blamed:
                 recent = slice(max(0, row - _SETTLED_AFTER * self._persistence), row + 1)
-                symptom.blamed = seen.behind_joint_score(recent)
+                blamed = seen.behind_joint_score(recent)
+                symptom.blamed = [own.label for own in blamed]
+                episode.history += [own.name for own in blamed if own.name not in episode.history]
             if symptom is self._first_charted(episode):
                 self._showed_at[id(episode)] = row
         return bool(calm)

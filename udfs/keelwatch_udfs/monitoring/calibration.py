@@ -49,7 +49,8 @@ def measure_noise(
 ) -> Noise:
     state = ChartState.fresh(len(signals), doubt.shape[2])
     # No chart moves much within one persistence time, so one row of each is enough.
-    charted = smooth(state, start, residual, doubt, persistence * window_seconds, persistence)
+    floors, seconds = np.array([signal.floor for signal in signals]), persistence * window_seconds
+    charted = smooth(state, start, residual, doubt, floors, seconds, persistence)
     known = np.isfinite(charted.value)
     squared_doubt = np.where(np.isnan(charted.doubt), 0.0, charted.doubt**2)
     value = np.where(known, charted.value, 0.0)

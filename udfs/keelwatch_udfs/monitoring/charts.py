@@ -14,6 +14,8 @@ CHARTS = np.array([[0, 1], [1, 2], [1, 3], [0, -1], [1, -1], [2, -1]])
 IS_LEVEL = CHARTS[:, 1] < 0
 STEP, SLOW_CHANGE, QUICK_LEVEL, LEVEL, SLOW_LEVEL = 0, 2, 3, 4, 5
 _DOUBT_SIGMAS = 3.2
+# In floors. A wild guess of the model must not spoil the slower averages for days.
+_HALF_TRUSTED = 2.0
 _ONSET_SHARE = 0.35
 _SUPPORT_SHARE = 0.4
 # Far beyond its limit a chart confirms sooner. Inside it, evidence fades slower than it grew.
@@ -71,11 +73,12 @@ def smooth(
     start: np.ndarray,
     residual: np.ndarray,
     doubt: np.ndarray,
+    floors: np.ndarray,
     persistence_seconds: float,
     every: int = 1,
 ) -> Smoothed:
     """Advances the averages of `state`, and gives the charts at one window in `every`."""
-    inputs = np.ascontiguousarray(residual), np.ascontiguousarray(doubt)
+    inputs = np.ascontiguousarray(residual), np.ascontiguousarray(doubt), _HALF_TRUSTED * floors
     memory = state.averages, state.weights, state.seen_at
     seconds = SCALES * persistence_seconds
     return Smoothed(*_smooth(start.astype(np.float64), *inputs, seconds, every, *memory))
@@ -120,6 +123,7 @@ def _smooth(
     times: np.ndarray,
     residual: np.ndarray,
     errors: np.ndarray,
+    half_trusted: np.ndarray,
     seconds: np.ndarray,
     every: int,
     averages: np.ndarray,
@@ -141,9 +145,13 @@ def _smooth(
                 for k in range(len(seconds)):
                     kept[k] = np.exp(-gap / seconds[k])
             seen_at[s] = times[i]
+            unsure = 0.0
+            for d in range(depth if half_trusted[s] else 0):
+                unsure += (errors[i, s, d] / half_trusted[s]) ** 2
             for k in range(len(seconds)):
-                weights[s, k] = weights[s, k] * kept[k] + 1
-                share = 1 / weights[s, k]
+                own = 1 / (1 + unsure) if k else 1.0
+                weights[s, k] = weights[s, k] * kept[k] + own
+                share = own / weights[s, k]
                 averages[s, k, 0] += (residual[i, s] - averages[s, k, 0]) * share
                 for d in range(depth):
                     averages[s, k, d + 1] += (errors[i, s, d] - averages[s, k, d + 1]) * share

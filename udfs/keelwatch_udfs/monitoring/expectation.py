@@ -18,7 +18,7 @@ _CURVE_ERROR = 0.12
 # Wander gets mistaken for an effect of load, and extrapolation magnifies the mistake.
 _WANDER_IN_CURVE = 5.0
 # Novelty beyond what is usual. Curves bend most towards full load.
-_PER_LOG_LOAD_BELOW, _PER_LOG_LOAD_ABOVE, _MOST_OF_LOAD, _PER_INPUT_OUTSIDE = 2.0, 6.0, 1.5, 0.2
+_PER_LOG_LOAD_BELOW, _PER_LOG_LOAD_ABOVE, _MOST_OF_LOAD, _PER_INPUT_OUTSIDE = 1.0, 6.0, 1.5, 0.2
 _UNUSUAL_SHARE, _USUAL_AFTER_SECONDS = 0.04, 6 * 3600
 # An input's effect is learnt from day to day, and over the seasons may differ by this share.
 _SEASON_ERROR = 0.2

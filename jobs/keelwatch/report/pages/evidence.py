@@ -22,6 +22,7 @@ from keelwatch_udfs.alerting.episodes import SENSOR, channel_of
 from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.guarding.findings import GUARD, LOGGER, LOST
+from keelwatch_udfs.monitoring.coupling import JOINT
 
 _BUCKETS, _MOST_OTHERS = 300, 24
 _FORECAST, _LSCP = "forecast_", "lscp_score"
@@ -137,7 +138,7 @@ class Evidence:
         return [figure for name in names for figure in self._figures_of(name)[:1]]
 
     def other_labels(self) -> list[str]:
-        special = {LOGGER: "The logger", _LSCP: "The LSCP score"}
+        special = {LOGGER: "The logger", _LSCP: "The LSCP score", JOINT: "The joint score"}
         among = {*self._signals, *self._names} - special.keys()
         return [special.get(n) or name_of(n, self._profile, among).label for n in self._names[1:]]
 

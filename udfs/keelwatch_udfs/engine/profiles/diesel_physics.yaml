@@ -145,6 +145,7 @@ channels:
     hotter_than: jacket_inlet_temp_c
     witnesses: [{jacket_inlet_temp_c: [1, 0.1]}, {gas_oil_share: [0, 0.36]}]
   pmax_bar: &cylinder_pressure
+    lost_at_zero: true
     least_deviation: 3
     less_likely: [1, 2.5]
     least_mean_deviation: 5

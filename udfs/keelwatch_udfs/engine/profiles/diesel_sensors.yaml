@@ -93,9 +93,9 @@ channels:
     words: [piston oil|lube|cooling (cooling oil outlet return)]}
   cooling_water_temp_c: {part_of: cylinder, label: cooling water, unit: °C, range: [1, 130], usual: [30, 110], tags: [CFW OUT TEMP],
     words: [jacket|water (cooling water outlet)]}
-  pmax_bar: {part_of: cylinder, label: firing pressure, unit: bar, range: [0.1, 350], usual: [30, 280],
+  pmax_bar: {part_of: cylinder, label: firing pressure, unit: bar, range: [0, 350], usual: [30, 280],
     words: [pmax|firing (max firing), max cylinder]}
-  pcomp_bar: {part_of: cylinder, label: compression pressure, unit: bar, range: [0.1, 300], usual: [20, 240],
+  pcomp_bar: {part_of: cylinder, label: compression pressure, unit: bar, range: [0, 300], usual: [20, 240],
     words: [comp|compression (compression)]}
   liner_temp_c: {part_of: cylinder, label: liner wall, unit: °C, range: [1, 400], usual: [50, 260],
     words: [liner|wall (wall metal exhaust upper)]}
