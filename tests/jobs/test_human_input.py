@@ -35,15 +35,24 @@ def test_a_dismissed_deviation_is_learnt_at_the_next_retraining(copy):
     copy.run("train", vessels=(FAULTY,), first=day(12))
     copy.run()
     rows = copy.frame(RESIDUALS, vessel_id=FAULTY, channel="cyl3_exhaust_temp_c", day=day(13))
-    assert abs((rows["actual"] - rows["expected"]).median()) < 8
+    assert (rows["actual"] - rows["expected"]).abs().max() < 8
+    baseline, retrained = (
+        json.loads(metrics)["signal_sigma"]["cyl3_exhaust_temp_c"]
+        for metrics in copy.frame(LINEAGE, vessel_id=FAULTY)["metrics"][1:]
+    )
+    assert retrained < 1.5 * baseline
     assert "alert" not in days(copy, FAULTY)
 
 
 def test_an_overhaul_ends_the_alert_and_can_be_taken_back(finished, copy):
     copy.cli("events", "add", "overhaul", "--vessel", FAULTY, "--at", f"{day(11)}T08:00")
     copy.run()
-    assert f"{the_alert(copy)['ended_at']:%F %R}" == f"{day(11)} 08:00"
-    assert days(copy, FAULTY)[-2:] == ["learning", "learning"]
+    ended, anew = sorted(copy.lake.records(ALERTS), key=lambda alert: alert["raised_at"])
+    assert f"{ended['ended_at']:%F %R}" == f"{day(11)} 08:00"
+    # The cylinder is as cold as before, which a guard finds while the engine is learnt anew.
+    assert (anew["symptoms"], anew["ended_at"]) == (["guard:cyl3_exhaust_temp_c"], None)
+    assert days(copy, FAULTY)[-2:] == ["alert", "alert"]
+    assert copy.frame(VESSEL_DAYS, vessel_id=FAULTY)["model_id"][-2:].isna().all()
     copy.cli("events", "remove", copy.frame(EVENTS)["event_id"][0])
     copy.run()
     assert the_alert(copy) == the_alert(finished)
@@ -69,10 +78,10 @@ def test_a_csv_as_a_spreadsheet_saves_it_imports_once(copy):
 
 
 def test_roll_back_pin_and_unpin(copy):
-    baseline, retrained = copy.frame(LINEAGE, vessel_id=HEALTHY)["model_id"]
+    _early, baseline, retrained = copy.frame(LINEAGE, vessel_id=HEALTHY)["model_id"]
     copy.cli("models", "rollback", "--vessel", HEALTHY, "--from", day(11))
     listed = json.loads(copy.cli("models", "list", "--vessel", HEALTHY, "--format", "json").stdout)
-    assert [model["state"] for model in listed] == ["pinned", "earlier"]
+    assert [model["state"] for model in listed] == ["earlier", "pinned", "earlier"]
     copy.cli("models", "unpin", "--vessel", HEALTHY, "--from", day(13))
     copy.run()
     assert days(copy, HEALTHY, "model_id")[10:] == [retrained, baseline, baseline, retrained]

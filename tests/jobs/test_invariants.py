@@ -61,10 +61,10 @@ def test_anomalies_have_a_pattern_and_contributions(finished):
 
 def test_no_window_is_scored_by_a_model_that_saw_it(finished):
     models = finished.frame(REGISTRY)[["model_id", "valid_from"]]
-    for table in (SCORES, RESIDUALS):
+    for table, count in ((SCORES, 4), (RESIDUALS, 6)):  # an early model gives no LSCP score
         rows = finished.frame(table).merge(models, on="model_id", how="left")
         assert (rows["window_start"] >= rows["valid_from"]).all()
-        assert rows["model_id"].nunique() == 4
+        assert rows["model_id"].nunique() == count
 
 
 def test_night_by_night_in_other_partitions_equals_one_catch_up(finished, site, monkeypatch):
@@ -196,7 +196,7 @@ def test_silence_rest_and_too_little_history_each_have_a_status(site):
 
 
 def test_alerted_windows_stay_out_of_retraining(finished):
-    baseline, retrained = finished.frame(LINEAGE, vessel_id=FAULTY).itertuples()
+    _early, baseline, retrained = finished.frame(LINEAGE, vessel_id=FAULTY).itertuples()
     scores = finished.frame(SCORES, vessel_id=FAULTY)
     before_fault = (scores["window_start"] < FAULT_AT).sum()
     assert baseline.windows < retrained.windows <= baseline.windows + before_fault

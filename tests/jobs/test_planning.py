@@ -13,7 +13,7 @@ from keelwatch.planning.schedule import possible_lenders
 from keelwatch.planning.scope import Scope
 from keelwatch.planning.settings import Digests
 
-ENGINE = EngineKey("ship", "ME1")
+ENGINE, OIL = EngineKey("ship", "ME1"), "lube_oil_inlet_press_bar"
 
 
 def hashes(config, remembered):
@@ -22,7 +22,7 @@ def hashes(config, remembered):
         "read": digests.reading("ship"),
         "prepare": digests.preparation(ENGINE),
         "train": digests.training(ENGINE),
-        "score": digests.scoring(),
+        "score": digests.scoring(ENGINE),
     }
 
 
@@ -61,6 +61,7 @@ def test_a_release_that_changes_a_default_redoes_nothing(section, default):
         ({"learning": {"retrain_every_days": None}}, {"train"}),
         ({"profiles": {"two_stroke": {"settling": "1h"}}}, {"train"}),
         ({"profiles": {"two_stroke": {"running_over": {"load_pct": 9}}}}, {"prepare", "train"}),
+        ({"profiles": {"two_stroke": {"channels": {OIL: {"guard": {"below": 2}}}}}}, {"score"}),
         ({"window": "5min"}, {"prepare", "train"}),
         ({"defaults": {"time_zone": "Europe/Oslo"}}, {"read", "train"}),
     ],

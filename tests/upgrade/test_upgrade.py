@@ -100,6 +100,10 @@ def test_the_upgrade_keeps_every_row_and_redoes_and_sends_nothing(old, released,
     for table in RELEASED_TABLES:
         before, after = released.frame(table), old.frame(table)
         after = after[: len(before)] if table is RUNS else after
+        if table is EVENTS:  # a verdict gains the size of its alert
+            judged = ["peak", "severity", "symptoms"]
+            assert after[judged].notna().all(axis="columns").equals(after["alert_id"].notna())
+            before, after = before.drop(columns=judged), after.drop(columns=judged)
         pd.testing.assert_frame_equal(after, before, check_exact=True, obj=table.name)
         assert old.lake.delta(table).metadata().partition_columns == list(table.partition)
 
@@ -127,8 +131,11 @@ def test_later_nights_carry_on_the_alerts_and_the_pin_and_leave_the_past(old, re
 
 def test_the_past_is_rescored_on_request_and_gives_the_same_alerts(old, released, office):
     assert old.run("score", "notify", first=day(0)).done == {"score": 26, "notify": 0}
-    same = ["alert_id", "started_at", "raised_at", "severity", "cylinder", "verdict"]
-    pd.testing.assert_frame_equal(old.frame(ALERTS)[same], released.frame(ALERTS)[same])
+    # Today's limits grade the two planted faults anew, and need not repeat a false alert.
+    same = ["alert_id", "started_at", "raised_at", "cylinder", "verdict"]
+    now, then = (site.frame(ALERTS)[same] for site in (old, released))
+    pd.testing.assert_frame_equal(now.dropna(), then.dropna())
+    assert set(now["alert_id"]) <= set(then["alert_id"])
 
 
 def test_a_command_without_the_config_may_be_the_one_that_upgrades(old):

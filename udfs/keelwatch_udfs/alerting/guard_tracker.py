@@ -17,6 +17,8 @@ from keelwatch_udfs.preparation.windows import Windows
 
 # In running seconds. A gross fault may show only in some manoeuvres, and must stay one alert.
 _CALM_TO_END, _SENSOR_CALM_TO_END = 48 * 3600, 3600
+# A danger that returns after so long is news, whatever was said of the first.
+_CALM_TO_RENEW = 12 * 3600
 _TOGETHER_SECONDS = 4 * 3600
 _UNNAMED = Cause("gross_reading", "Gross reading", "Read the local gauge now, and inspect the part")
 
@@ -50,7 +52,10 @@ class GuardTracker:
                     self._episodes.close(episode, symptom, symptom.calm_since or start)
 
     def _on_finding(self, finding: Finding, at: float) -> None:
-        if held := self._episodes.holder(finding.signal):
+        if (held := self._episodes.holder(finding.signal)) and self._has_returned(*held):
+            self._episodes.end(held[0], held[1].calm_since or at)
+            held = None
+        if held:
             episode, symptom = held
         else:
             symptom = self._symptom(finding)
@@ -65,6 +70,10 @@ class GuardTracker:
                     setattr(symptom, name, getattr(new, name))
                 symptom.show(finding.actual, finding.expected)
         episode.gravest = max(episode.gravest, symptom.severity, key=SEVERITIES.index)
+
+    def _has_returned(self, episode: Episode, symptom: Symptom) -> bool:
+        calm = min(s.calm_windows for s in episode.symptoms if s.how) * self._today.seconds
+        return symptom.severity == "critical" and calm >= _CALM_TO_RENEW
 
     def _symptom(self, finding: Finding) -> Symptom:
         channel = finding.channel
@@ -111,7 +120,9 @@ class GuardTracker:
         together = abs(found.started_at - other.started_at) < _TOGETHER_SECONDS
         if found.is_of_sensor or other.is_of_sensor:
             # Sensors that fail together share a logger. A lost one explains no earlier fault.
-            is_own = found.channel == other.channel and "lost" not in (found.how, other.how)
+            # A reading outside the sensor's range is both gross and lost.
+            is_other_fault = "lost" in (found.how, other.how) and not (together and other.how)
+            is_own = found.channel == other.channel and not is_other_fault
             return is_own or (together and found.is_of_sensor and other.is_of_sensor)
         if found.channel == other.channel or (
             found.component and found.component == other.component

@@ -28,7 +28,7 @@ class WatchState(ChartingState):
             return []
         self.renewed[component], episodes = at, Episodes(self.episodes)
         logged = profile.known(self.guards.silence.sensors)
-        self.guards.renew([channel.name for channel in logged if channel.is_of(component)])
+        self.guards.renew([channel.name for channel in logged if channel.is_of(component)], at)
         for episode in list(self.episodes):
             channels = (
                 profile.signal(s.channel, self.guards.silence.sensors) for s in episode.symptoms
@@ -37,6 +37,13 @@ class WatchState(ChartingState):
                 episodes.end(episode, at)
         return episodes.ended
 
+    def name_parts(self, profile: Profile) -> None:
+        """The symptoms of format 1 know only their cylinder."""
+        for symptom in (s for episode in self.episodes for s in episode.symptoms if not s.kind):
+            if channel := profile.signal(symptom.channel):
+                symptom.kind = channel.kind
+                symptom.component = channel.component if channel.part else None
+
 
 @dataclass(frozen=True)
 class Watched:
@@ -44,6 +51,7 @@ class Watched:
     ended: list[Episode]
     showing: np.ndarray  # by window: whether the monitor moved some alert's `last_seen_at`
     frozen: np.ndarray  # by window: whether the logger was
+    renewed: tuple[str, ...]  # the parts that are left to their guards
 
 
 class Watch:
@@ -71,12 +79,13 @@ class Watch:
 
         `opinions` are the actual values and residuals of the other methods' signals.
         """
+        state.name_parts(windows.profile)
         findings, frozen = state.guards.step(windows, first)
         episodes, evidence, tracker = Episodes(state.episodes), None, None
         guards = GuardTracker(episodes, findings, windows[first:], self._faults)
+        # A renewed part is left to its guards until a model has learnt it anew.
+        unlearnt = {c: np.inf for c, at in state.renewed.items() if self._knows_of.get(c) != at}
         if charting := self._charting:
-            # A renewed part is left to its guards until a model has learnt it anew.
-            unlearnt = {c: np.inf for c, at in state.renewed.items() if self._knows_of.get(c) != at}
             live = windows.without(np.pad(frozen, (first, 0))).renewed(unlearnt)
             evidence = charting.evidence(state, live, first, opinions)
             tracker = Tracker(episodes, evidence, charting.diagnoser, guards, self._persistence)
@@ -88,4 +97,4 @@ class Watch:
         if tracker:
             tracker.finish()
         showing = tracker.showing if tracker else np.zeros(len(frozen), dtype=bool)
-        return Watched(evidence, episodes.ended, showing, frozen)
+        return Watched(evidence, episodes.ended, showing, frozen, tuple(unlearnt))

@@ -10,7 +10,6 @@ from keelwatch_udfs.engine.declaration import Guard
 from keelwatch_udfs.engine.wrong_units import unit_by_model
 from keelwatch_udfs.guarding.findings import GUARD, Finding, Findings, How
 from keelwatch_udfs.guarding.references import NEAR, SETTLED_HOURS, References
-from keelwatch_udfs.preparation.medians import row_medians
 from keelwatch_udfs.preparation.windows import Windows
 
 # Of `from_siblings`: a gap that has opened since the last days, and one that has lasted for hours.
@@ -67,8 +66,8 @@ class Gross:
         below, above = self._setting("below"), self._setting("above")
         self._mean[(self._mean < below) | (self._mean > above)] = np.nan
         self._check_collapse()
-        recent, may_rise = self._recent()
-        self._check_siblings(recent)
+        recent, may_rise, is_alike = self._recent()
+        self._check_siblings(np.where(is_alike, recent, np.nan))
         self._mark(
             may_rise & ~self._stuck & (self._high > recent + self._setting("rise")),
             1,
@@ -89,23 +88,27 @@ class Gross:
         slowest, fastest = self._windows.held([self._windows.profile.operation.speed or ""])
         speed = self._windows.column(self._windows.profile.operation.speed)
         bounds = np.column_stack([kept[own], np.full(len(own), np.inf)])
-        reference, _, ratio = self._state.by_speed.advance(
-            [self._names[i] for i in own],
-            self._mean[:, own],
-            np.where(self._windows.working, speed, fastest[:, 0]),
-            bounds,
-            self._hours,
-        )
         with np.errstate(divide="ignore", invalid="ignore"):
             slowed = np.nan_to_num(
                 np.minimum(slowest, fastest) / np.maximum(slowest, fastest), nan=1
             )
+        # A window in which the pressure fell teaches the level that it fell from.
+        highest = self._high * slowed
+        fell = np.isfinite(self._mean) & (self._low < kept * highest)
+        reference, _, ratio = self._state.by_speed.advance(
+            [self._names[i] for i in own],
+            np.where(fell, highest, self._mean)[:, own],
+            np.where(self._windows.working, speed, fastest[:, 0]),
+            bounds,
+            self._hours,
+        )
         usual = np.full(self._low.shape, np.nan)
         usual[:, own] = reference / np.maximum(ratio, 1) * np.where(slowest > 0, slowed, 1)
+        usual = np.where(np.isnan(usual), highest, usual)
         self._mark(self._low < kept * usual, -1, "recent", usual)
 
-    def _recent(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each channel's recent level at this load, and where that is sure enough for a rise."""
+    def _recent(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each channel's recent level, where that is sure enough for a rise, and for a fall."""
         windows, state = self._windows, self._state
         logged = {c.name: c for c in windows.logged(windows.working, 1)}
         sources = [logged[name] for name in windows.profile.operation.load if name in logged]
@@ -121,51 +124,50 @@ class Gross:
         reference, seen, ratio = state.by_load.advance(
             self._names, values, load, bounds, self._hours
         )
-        return reference, (seen >= SETTLED_HOURS) & (ratio >= NEAR)
+        return reference, (seen >= SETTLED_HOURS) & (ratio >= NEAR), is_warm & (ratio <= 1 / NEAR)
 
     def _check_siblings(self, recent: np.ndarray) -> None:
+        """`recent` is NaN where it cannot tell which parts have moved."""
         far, families = self._setting("from_siblings"), dict[str, list[int]]()
         for i in np.flatnonzero(np.isfinite(far)).tolist():
             families.setdefault(self._channels[i].kind, []).append(i)
-        # A stuck sensor would seem to leave its siblings at every change of load.
-        readings = np.where(self._stuck, np.nan, [self._low, self._high, self._mean])
+        readings = np.array([self._low, self._high, self._mean])
         centres = np.full(readings.shape, np.nan)
         for members in (own for own in families.values() if len(own) > 1):
-            for centre, values in zip(centres, readings, strict=True):
-                own = values[:, members]
-                centre[:, members] = (
-                    own[:, ::-1] if len(members) == 2 else row_medians(own)[:, None]
-                )
+            own, stuck = readings[:, :, members], self._stuck[:, members]
+            # A stuck sensor would seem to leave its siblings at every change of load. Where most
+            # of a family rest, they are only coarse.
+            is_odd = stuck & (2 * _count(stuck) <= _count(np.isfinite(own)))
+            centres[:, :, members] = _sibling_levels(np.where(is_odd, np.nan, own), far[members])
         down, up, gap = readings - centres
         memory = np.array([self._state.gaps.get(name, (0.0, 0.0, 0.0)) for name in self._names])
         lasting, usual = _follow_gaps(gap, _OPENED_SHARE * far, memory, self._hours)
         self._state.gaps.update(zip(self._names, map(tuple, memory.tolist()), strict=True))
 
-        sides = []
-        for sign, now in ((-1, down), (1, up)):
+        odd, stayed, moved = {}, {}, {}
+        for sign, now, own in ((-1, down, self._low - recent), (1, up, self._high - recent)):
             is_lasting = np.minimum(sign * now, sign * lasting) > _LASTING_SHARE * far
             has_opened = (
                 np.minimum(sign * now + far / 4, sign * (now - usual)) > _OPENED_SHARE * far
             )
-            sides.append((sign * now > far) | has_opened | is_lasting)
-        if not (sides[0].any() or sides[1].any()):
-            return
-        # If the odd one has stayed where it was, it is the others that have moved.
-        moved = readings[:2] - recent
-        stayed = [
-            side & (np.abs(own) < _STAYED_SHARE * np.abs(now - np.nan_to_num(usual)))
-            for side, own, now in zip(sides, moved, (down, up), strict=True)
-        ]
+            odd[sign] = (sign * now > far) | has_opened | is_lasting
+            stayed[sign] = np.abs(own) < _STAYED_SHARE * np.abs(now - np.nan_to_num(usual))
+            moved[sign] = sign * own > far / 2
         for members in families.values():
-            left = [own[:, members].any(axis=1, keepdims=True) for own in stayed]
-            is_pair = len(members) == 2 and ~(left[0] | left[1])
-            for i, sign in enumerate((-1, 1)):
-                blamed, others = np.zeros((2, *gap.shape), dtype=bool)
-                # Of two that have always differed, the hot one is the graver.
-                blamed[:, members] = (sides[i] & ~stayed[i])[:, members] & ~(is_pair & (sign < 0))
-                others[:, members] = left[1 - i] & (sign * moved[i] > far / 2)[:, members]
+            is_member = np.isin(np.arange(len(far)), members)
+            # If the odd ones have stayed where they were, it is the others that have moved.
+            spared = {
+                sign: odd[sign] & stayed[sign] & is_member & (_count(moved[-sign] & is_member) > 0)
+                for sign in odd
+            }
+            blamed = {sign: odd[sign] & ~spared[sign] & is_member for sign in odd}
+            # Of two halves that have always differed, the hot one is the graver.
+            is_half = 2 * _count(blamed[-1]) == _count(np.isfinite(down) & is_member)
+            blamed[-1] &= ~(is_half & (_count(blamed[1]) > 0))
+            for sign, centre in zip(odd, centres, strict=False):
+                self._mark(blamed[sign], sign, "siblings", centre)
+                others = moved[sign] & is_member & (_count(spared[-sign]) > 0)
                 self._mark(others, sign, "recent", recent)
-                self._mark(blamed, sign, "siblings", centres[i])
 
     def _report(self, findings: Findings, usual: np.ndarray) -> None:
         actual = np.where(self._sign < 0, self._low, self._high)
@@ -190,6 +192,21 @@ class Gross:
     def _is_dangerous(self, channel: Channel) -> bool:
         fault = self._windows.profile.declared.faults.get((channel.guard or Guard()).if_low or "")
         return fault is not None and fault.severity == "critical"
+
+
+def _count(cells: np.ndarray) -> np.ndarray:
+    return np.asarray(cells.sum(axis=-1, keepdims=True))
+
+
+def _sibling_levels(values: np.ndarray, far: np.ndarray) -> np.ndarray:
+    """The median along the last axis. In a family split in two, each part gets the other half.
+
+    The mean of the two middle values would halve the gap of a pair, or of a family of which half have failed.
+    """
+    ordered, count = np.sort(values), _count(np.isfinite(values))
+    lower, upper = (np.take_along_axis(ordered, i, -1) for i in ((count - 1) // 2, count // 2))
+    is_split, other = upper - lower > far / 2, np.where(values >= upper, lower, upper)
+    return np.where(np.isnan(values), np.nan, np.where(is_split, other, (lower + upper) / 2))
 
 
 @njit(cache=True)

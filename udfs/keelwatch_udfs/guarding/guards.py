@@ -23,6 +23,7 @@ def _stuck(windows: Windows) -> np.ndarray:
 class Guards:
     gross: GrossState = field(default_factory=GrossState)
     silence: SilenceState = field(default_factory=SilenceState)
+    worked_until: float = 0.0  # the end of the latest overhaul, or work on a part
 
     def step(self, windows: Windows, first: int) -> tuple[Findings, np.ndarray]:
         """For the windows from `first` on: the findings, and where the logger was frozen."""
@@ -31,10 +32,14 @@ class Guards:
         live = windows[first:].without(frozen)
         self.silence.lost_sensors(live, findings)
         Gross(self.gross, live, _stuck(windows)[first:]).add_to(findings)
+        # The window in which the work ended still shows what it put right.
+        for row in np.flatnonzero(live.start < self.worked_until).tolist():
+            findings.by_window.pop(row, None)
         return findings, frozen
 
-    def renew(self, channels: list[str]) -> None:
+    def renew(self, channels: list[str], at: float) -> None:
         """Their hours count anew. Their recent levels stay, to show work that has gone wrong."""
+        self.worked_until = max(self.worked_until, at)
         for name in channels:
             self.silence.sensors[name] = Presence(is_late=True)
             self.gross.gaps.pop(name, None)

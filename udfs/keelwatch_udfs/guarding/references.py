@@ -13,6 +13,8 @@ _BANDS, _BAND_WIDTH = 16, 0.25
 # After the bands: the latest band's level and condition.
 _LATEST = _BANDS
 _MEMORY_HOURS = 72.0
+# Of a value that is halfway to gross, so that a slow collapse cannot take its reference along.
+_DOUBTFUL_WEIGHT = 0.1
 # A rise is judged only against a reference that is past the warm-up, and from about that load.
 SETTLED_HOURS, NEAR = 3.0, 0.75
 
@@ -71,7 +73,11 @@ def _advance(
                 value > usual + bounds[c, 1] and seen[i, c] >= SETTLED_HOURS and ratio[i, c] >= NEAR
             )
             if not (np.isnan(value) or is_low or is_high):
-                own[band, 1] = min(own[band, 1] + hours, _MEMORY_HOURS)
-                own[band, 0] += (value - own[band, 0]) * hours / own[band, 1]
+                is_doubtful = value < (1 + bounds[c, 0]) / 2 * usual or (
+                    value > usual + bounds[c, 1] / 2 and seen[i, c] >= SETTLED_HOURS
+                )
+                weight = hours * (_DOUBTFUL_WEIGHT if is_doubtful else 1.0)
+                own[band, 1] = min(own[band, 1] + weight, _MEMORY_HOURS)
+                own[band, 0] += (value - own[band, 0]) * weight / own[band, 1]
                 own[_LATEST, 0], own[_LATEST, 1] = own[band, 0], x
     return reference, seen, ratio

@@ -44,7 +44,8 @@ class Coverage:
         expected = seen.actual - seen.residual * seen.scale
         for channel in sensors:
             unlearnt, missing, coarse = monitored, ~monitored, ~monitored
-            if (i := places.get(channel.name)) is not None:
+            i = places.get(channel.name)
+            if i is not None and not any(map(channel.is_of, watched.renewed)):
                 unlearnt, missing = ~monitored, ~has_residual[:, i]
                 coarse = ~missing & (limit[:, i] > _gross_size(channel, expected[:, i]))
             counts = [int((monitored & rows).sum()) for rows in (unlearnt, missing, coarse)]

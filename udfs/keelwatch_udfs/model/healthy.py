@@ -52,6 +52,18 @@ def without_faults(
     return windows.blanked(tuple(windows.names), cells).without(faulty)
 
 
+def at_new_levels(windows: Windows, dismissed: list[Alerted], baseline_end: float) -> Windows:
+    """Without the values that came between the baseline and a level that is now normal.
+
+    Beside them the step would be learnt as an effect of the load, and as noise.
+    """
+    cells = np.zeros(windows.mean.shape, dtype=bool)
+    for alert in dismissed:
+        rows = (windows.start >= baseline_end) & (windows.start <= alert.started_at)
+        cells |= rows[:, None] & _affected(windows, alert.symptoms, whole_part=False)
+    return windows.blanked(tuple(windows.names), cells)
+
+
 def _affected(windows: Windows, symptoms: list[str], whole_part: bool) -> np.ndarray:
     """By channel."""
     named = [windows.profile.signal(channel_of(name), windows.names) for name in symptoms]

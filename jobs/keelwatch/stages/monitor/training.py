@@ -18,7 +18,7 @@ from keelwatch_udfs.alerting.causes import in_sentence
 from keelwatch_udfs.engine.digests import seed_for
 from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.model.engine_model import FORMAT_VERSION, Bequest, EngineModel
-from keelwatch_udfs.model.healthy import Alerted, is_gross, without_faults
+from keelwatch_udfs.model.healthy import Alerted, at_new_levels, is_gross, without_faults
 from keelwatch_udfs.model.training import accepting, challenge, complete_model
 from keelwatch_udfs.monitoring.monitor import fit_monitor, with_sisters
 from keelwatch_udfs.preparation.windows import Windows
@@ -130,6 +130,9 @@ def _fit(
     if due.earlier and due.kind == "retrained":
         earlier = registry.load(EngineModel, due.earlier)
         unseen_from = due.earlier["valid_from"].timestamp()
+        levels = earlier.monitor.accepted.keys()
+        lasting = [a for a in dismissed if not a["ended_at"] or levels & a["symptoms"]]
+        healthy = at_new_levels(healthy, [*map(_alerted, lasting)], baseline_end)
         contest = challenge(
             earlier.monitor, healthy, baseline_end, unseen_from, persistence, renewed
         )
