@@ -44,7 +44,7 @@ class EngineState:
         if at == self.overhauled_at:
             return []
         # The guards remember the engine as it was, to show work that has gone wrong.
-        guards = Guards(gross=replace(self.watch.guards.gross, gaps={}))
+        guards = Guards(gross=replace(self.watch.guards.gross, gaps={}), worked_until=at)
         ended, self.watch, self.overhauled_at = self.watch.episodes, WatchState(guards=guards), at
         for episode in ended:
             episode.ended_at = max(at, episode.raised_at)
