@@ -8,7 +8,13 @@ from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.monitoring.contrasts import Contrasts, contrast, most_witnesses
 from keelwatch_udfs.monitoring.load_curves import FOLDS, HeldOut, LoadCurves, fit_curves
 from keelwatch_udfs.monitoring.operating_point import BUMP_WIDTH, OperatingPoint
-from keelwatch_udfs.monitoring.own_baselines import anchor_rows, are_partial, centred, known_loads
+from keelwatch_udfs.monitoring.own_baselines import (
+    anchor_rows,
+    are_partial,
+    centred,
+    known_loads,
+    shaped_like_siblings,
+)
 from keelwatch_udfs.monitoring.quantities import Quantities
 from keelwatch_udfs.monitoring.signals import Signal
 from keelwatch_udfs.preparation.windows import Windows
@@ -148,6 +154,7 @@ def fit_expectation(
     is_rooted = np.isin(quantities.names, quantities.rooted)
     anchors = anchor_rows(values, in_baseline)
     curves, held_out = fit_curves(features, values, in_baseline, anchors, block, is_rooted)
+    curves = shaped_like_siblings(curves, held_out, quantities, features, values, in_baseline)
     fitted, log_load = curves.expected(features), point.log_load(windows)
     seen = contrast(signals, quantities, values, fitted)
     slopes = _fit_slopes(signals, quantities, seen, in_baseline, block)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from keelwatch_udfs.engine.channels import mean_of
-from keelwatch_udfs.monitoring.load_curves import LoadCurves
+from keelwatch_udfs.monitoring.load_curves import HeldOut, LoadCurves
 from keelwatch_udfs.monitoring.quantities import Quantities
 from keelwatch_udfs.monitoring.signals import Signal
 
@@ -37,6 +37,32 @@ def known_loads(values: np.ndarray, log_load: np.ndarray, partial: np.ndarray) -
         seen = np.quantile(log_load[np.isfinite(values[:, i])], [0.02, 0.98])
         loads[:, i] = seen + np.array([-_LOG_LOAD_MARGIN, _LOG_LOAD_MARGIN])
     return loads
+
+
+def shaped_like_siblings(
+    curves: LoadCurves,
+    held_out: HeldOut,
+    quantities: Quantities,
+    features: np.ndarray,
+    values: np.ndarray,
+    in_baseline: np.ndarray,
+) -> LoadCurves:
+    """A few days at one load give a level but no curve, so a part leans on its siblings' curves.
+
+    It does so by the share of a baseline that it lacks. Changes `held_out` to match.
+    """
+    known, weights, level = np.isfinite(values), curves.weights.copy(), curves.level.copy()
+    share = known.sum(axis=0) / in_baseline.sum()
+    for members in quantities.families.values():
+        places = [quantities.names.index(name) for name in members]
+        whole = [i for i in places if share[i] >= _WHOLE_SHARE]
+        for i in (i for i in places if whole and 0 < share[i] < _WHOLE_SHARE):
+            turn = (1 - share[i]) * (weights[:, whole].mean(axis=1) - weights[:, i])
+            weights[:, i] += turn
+            level[i] -= (features[known[:, i]].mean(axis=0) - curves.origin) @ turn
+    shaped, turned = replace(curves, weights=weights, level=level), level != curves.level
+    held_out.expected[:, turned] = shaped.expected(features)[:, turned]
+    return shaped
 
 
 def centred(
