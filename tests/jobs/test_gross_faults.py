@@ -106,7 +106,7 @@ def test_after_work_on_a_part_only_that_part_is_learnt_anew(copy):
     (alert,) = copy.lake.records(ALERTS)
     assert f"{alert['ended_at']:%F %R}" == f"{day(10)} 23:59"
     days = copy.frame(VESSEL_DAYS, vessel_id=FAULTY)[11:]
-    assert days["status"].tolist() == ["unwatched", "unwatched", "ok"]
-    assert days["reason"][11] == "cylinder 3 exhaust: not learnt yet"
+    assert days["status"].tolist() == ["unwatched", "ok", "ok"]  # it is retrained on day 12
+    assert days["reason"][11].endswith("cylinder 3 exhaust, cylinder 3 piston oil: not learnt yet")
     assert days["monitored_hours"].min() > 23
     assert abs(deviation(copy, 13)) < 5

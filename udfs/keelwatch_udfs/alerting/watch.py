@@ -51,7 +51,6 @@ class Watched:
     ended: list[Episode]
     showing: np.ndarray  # by window: whether the monitor moved some alert's `last_seen_at`
     frozen: np.ndarray  # by window: whether the logger was
-    renewed: tuple[str, ...]  # the parts that are left to their guards
 
 
 class Watch:
@@ -83,9 +82,9 @@ class Watch:
         findings, frozen = state.guards.step(windows, first)
         episodes, evidence, tracker = Episodes(state.episodes), None, None
         guards = GuardTracker(episodes, findings, windows[first:], self._faults)
-        # A renewed part is left to its guards until a model has learnt it anew.
-        unlearnt = {c: np.inf for c, at in state.renewed.items() if self._knows_of.get(c) != at}
         if charting := self._charting:
+            # A renewed part is left to its guards until a model has learnt it anew.
+            unlearnt = {c: np.inf for c, at in state.renewed.items() if self._knows_of.get(c) != at}
             live = windows.without(np.pad(frozen, (first, 0))).renewed(unlearnt)
             evidence = charting.evidence(state, live, first, opinions)
             tracker = Tracker(episodes, evidence, charting.diagnoser, guards, self._persistence)
@@ -97,4 +96,4 @@ class Watch:
         if tracker:
             tracker.finish()
         showing = tracker.showing if tracker else np.zeros(len(frozen), dtype=bool)
-        return Watched(evidence, episodes.ended, showing, frozen, tuple(unlearnt))
+        return Watched(evidence, episodes.ended, showing, frozen)

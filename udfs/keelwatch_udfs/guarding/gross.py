@@ -12,8 +12,8 @@ from keelwatch_udfs.guarding.findings import GUARD, Finding, Findings, How
 from keelwatch_udfs.guarding.references import NEAR, SETTLED_HOURS, References
 from keelwatch_udfs.preparation.windows import Windows
 
-# Of `from_siblings`: a gap that has opened since the last days, and one that has lasted for hours.
-_OPENED_SHARE, _LASTING_SHARE = 0.8, 0.7
+# Of `from_siblings`: a gap that has opened since the last days, or has lasted for hours.
+_PLAIN_SHARE = 0.8
 _LASTING_HOURS, _USUAL_HOURS = 4.0, 72.0
 # A part has stayed put if it is within this share of its gap from its own recent level.
 _STAYED_SHARE = 0.35
@@ -117,7 +117,7 @@ class Gross:
         source = logged.get(state.load_source or "")
         load = np.abs(windows.column(state.load_source)) ** (source.load_exponent if source else 1)
         # Its own level is also what shows which of two parts has moved.
-        margin = np.fmin(self._setting("rise"), _OPENED_SHARE * self._setting("from_siblings"))
+        margin = np.fmin(self._setting("rise"), _PLAIN_SHARE * self._setting("from_siblings"))
         bounds = np.column_stack([np.full(len(margin), -np.inf), np.nan_to_num(margin, nan=np.inf)])
         is_warm = (windows.working_for >= _WARM_SECONDS)[:, None]
         values = np.where(is_warm, self._mean, np.nan)
@@ -141,15 +141,13 @@ class Gross:
             centres[:, :, members] = _sibling_levels(np.where(is_odd, np.nan, own), far[members])
         down, up, gap = readings - centres
         memory = np.array([self._state.gaps.get(name, (0.0, 0.0, 0.0)) for name in self._names])
-        lasting, usual = _follow_gaps(gap, _OPENED_SHARE * far, memory, self._hours)
+        lasting, usual = _follow_gaps(gap, _PLAIN_SHARE * far, memory, self._hours)
         self._state.gaps.update(zip(self._names, map(tuple, memory.tolist()), strict=True))
 
         odd, stayed, moved = {}, {}, {}
         for sign, now, own in ((-1, down, self._low - recent), (1, up, self._high - recent)):
-            is_lasting = np.minimum(sign * now, sign * lasting) > _LASTING_SHARE * far
-            has_opened = (
-                np.minimum(sign * now + far / 4, sign * (now - usual)) > _OPENED_SHARE * far
-            )
+            is_lasting = np.minimum(sign * now, sign * lasting) > _PLAIN_SHARE * far
+            has_opened = np.minimum(sign * now + far / 4, sign * (now - usual)) > _PLAIN_SHARE * far
             odd[sign] = (sign * now > far) | has_opened | is_lasting
             stayed[sign] = np.abs(own) < _STAYED_SHARE * np.abs(now - np.nan_to_num(usual))
             moved[sign] = sign * own > far / 2
@@ -201,7 +199,7 @@ def _count(cells: np.ndarray) -> np.ndarray:
 def _sibling_levels(values: np.ndarray, far: np.ndarray) -> np.ndarray:
     """The median along the last axis. In a family split in two, each part gets the other half.
 
-    The mean of the two middle values would halve the gap of a pair, or of a family of which half have failed.
+    A plain median would halve the gap of a pair, or of a family of which half have failed.
     """
     ordered, count = np.sort(values), _count(np.isfinite(values))
     lower, upper = (np.take_along_axis(ordered, i, -1) for i in ((count - 1) // 2, count // 2))

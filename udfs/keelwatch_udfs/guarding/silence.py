@@ -21,7 +21,7 @@ _FIRST_HOURS = 12.0
 class Presence:
     """In running hours."""
 
-    is_late: bool = False  # it came, or was renewed, after the engine's first hours
+    is_late: bool = False  # it came to stay, or was renewed, after the engine's first hours
     seen: float = 0.0
     absent: float = 0.0
     absent_since: float = 0.0
@@ -87,6 +87,7 @@ class SilenceState:
             for row in np.flatnonzero(rows).tolist():
                 if is_there[row]:
                     longest = min(_PATIENCE * own.absent, _LONGEST_PATIENCE_HOURS)
+                    own.is_late |= own.seen < _FIRST_HOURS < own.absent
                     own.seen, own.absent = own.seen + hours, 0.0
                     own.patience = max(own.patience, longest)
                 elif own.seen:

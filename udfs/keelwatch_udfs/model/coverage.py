@@ -43,12 +43,14 @@ class Coverage:
         limit = seen.charted.limit[:, :, QUICK_LEVEL] * seen.scale
         expected = seen.actual - seen.residual * seen.scale
         for channel in sensors:
-            unlearnt, missing, coarse = monitored, ~monitored, ~monitored
-            i = places.get(channel.name)
-            if i is not None and not any(map(channel.is_of, watched.renewed)):
-                unlearnt, missing = ~monitored, ~has_residual[:, i]
-                coarse = ~missing & (limit[:, i] > _gross_size(channel, expected[:, i]))
-            counts = [int((monitored & rows).sum()) for rows in (unlearnt, missing, coarse)]
+            passed, coarse = monitored, ~monitored
+            if (i := places.get(channel.name)) is not None:
+                passed = ~has_residual[:, i]
+                coarse = ~passed & (limit[:, i] > _gross_size(channel, expected[:, i]))
+            # One that reads well and was passed over is new, renewed, or new to this load.
+            reads = _reads(today.column(channel.name))
+            whys = passed & reads, passed & ~reads, coarse
+            counts = [int((monitored & rows).sum()) for rows in whys]
             self.judged[channel.name] += hours * (int(monitored.sum()) - sum(counts))
             for why, count in zip(_WHYS, counts, strict=True):
                 self.unjudged[channel.name, why] += hours * count
@@ -79,6 +81,12 @@ class Coverage:
             + f": {why}"
             for why, own in labels.items()
         )
+
+
+def _reads(values: np.ndarray) -> np.ndarray:
+    """By window: whether it has a value, and not the one that it had for most of the stretch."""
+    levels, counts = np.unique(values, return_counts=True)
+    return np.isfinite(values) & ~np.isin(values, levels[2 * counts > len(values)])
 
 
 def _gross_size(channel: Channel, expected: np.ndarray) -> np.ndarray | float:
