@@ -25,7 +25,7 @@ from keelwatch_udfs.preparation.windows import Windows
 
 ENGINE, METHODS = EngineKey("ship", "ME1"), Methods()
 RPM, LOAD, OIL, MIST = "engine_speed_rpm", "load_pct", "lube_oil_inlet_press_bar", "oil_mist_mgl"
-WATER, THRUST = "jacket_outlet_temp_c", "thrust_bearing_temp_c"
+WATER, OIL_INLET, THRUST = "jacket_outlet_temp_c", "lube_oil_inlet_temp_c", "thrust_bearing_temp_c"
 EXHAUSTS = [f"cyl{n}_exhaust_temp_c" for n in range(1, 7)]
 BEARINGS = [f"main_bearing{n}_temp_c" for n in range(1, 5)]
 
@@ -59,6 +59,7 @@ def samples(hours, step=60, kind="two_stroke", seed=0, manoeuvres=(), stops=()):
         OIL: sensor(2.6 if is_slow else 2.2 + 2.5 * speed, 0.02),
         MIST: sensor(0.08, 0.005),
         WATER: temperature(78 + 6 * load, 0.2),
+        OIL_INLET: temperature(45, 0.2),
         THRUST: temperature(50 + 8 * load, 0.2),
         **{n: temperature(270 + 120 * load + rng.uniform(-8, 8), 1.5) for n in EXHAUSTS},
         **{n: temperature(52 + 8 * load + rng.uniform(-1.5, 1.5), 0.2) for n in BEARINGS},

@@ -14,6 +14,7 @@ from made_up import (
     LOAD,
     MIST,
     OIL,
+    OIL_INLET,
     RPM,
     THRUST,
     WATER,
@@ -164,6 +165,21 @@ def test_a_bearing_shows_beside_siblings_that_rest_on_whole_degrees():
     log[BEARINGS] = [52.0, 53.0, 52.0, 51.0]
     log.loc[hour(2.7) :, BEARINGS[1]] += 25
     assert [alert.channel for alert in nights(log).alerts] == [BEARINGS[1]]
+
+
+def test_a_bearing_without_siblings_shows_in_the_first_hour_and_is_not_learnt():
+    log = samples(60)
+    log.loc[hour(0.8) :, THRUST] += 25
+    (alert,) = nights(log).alerts
+    assert (alert.channel, alert.raised_at, alert.ended_at) == (THRUST, hour(5 / 6), None)
+
+
+@pytest.mark.parametrize("step", [60, 3600])
+def test_bearings_that_warm_up_with_cold_oil_raise_nothing(step):
+    log = samples(8, step)
+    cold = 35 * np.exp(-np.arange(len(log)) * step / 3600)
+    log[[OIL_INLET, THRUST, *BEARINGS]] -= cold[:, None]
+    assert nights(log).alerts == []
 
 
 def test_a_stuck_exhaust_sensor_is_not_taken_for_a_hot_cylinder():

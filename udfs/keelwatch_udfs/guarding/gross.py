@@ -17,13 +17,14 @@ _PLAIN_SHARE = 0.8
 _LASTING_HOURS, _USUAL_HOURS = 4.0, 72.0
 # A part has stayed put if it is within this share of its gap from its own recent level.
 _STAYED_SHARE = 0.35
-_WARM_SECONDS = 1200
+_WARM_SECONDS, _LEAD_SETTLED_HOURS = 1200, 0.3
 
 
 @dataclass
 class GrossState:
     by_speed: References = field(default_factory=References)
     by_load: References = field(default_factory=References)
+    over_witness: References = field(default_factory=References)
     load_source: str | None = None
     # By channel: its lasting gap to its siblings, its usual one, and the hours behind them.
     gaps: dict[str, tuple[float, float, float]] = field(default_factory=dict)
@@ -40,6 +41,7 @@ class Gross:
         self._low, self._high = windows.held(self._names)
         self._stuck = stuck[:, [windows.names.index(name) for name in self._names]]
         self._mean = np.where(windows.working[:, None], windows.means(self._names), np.nan)
+        self._is_warm = (windows.working_for >= _WARM_SECONDS)[:, None]
         # A guard that names a fault on one side only does not mind the other.
         guards = [channel.guard or Guard() for channel in self._channels]
         self._matters = {
@@ -66,14 +68,9 @@ class Gross:
         below, above = self._setting("below"), self._setting("above")
         self._mean[(self._mean < below) | (self._mean > above)] = np.nan
         self._check_collapse()
-        recent, may_rise, is_alike = self._recent()
-        self._check_siblings(np.where(is_alike, recent, np.nan))
-        self._mark(
-            may_rise & ~self._stuck & (self._high > recent + self._setting("rise")),
-            1,
-            "recent",
-            recent,
-        )
+        load = self._load()
+        recent = self._check_recent(load)
+        self._check_over_witness(load)
         self._mark(self._low < below, -1, "limit", below)
         self._mark(self._high > above, 1, "limit", above)
         for name, seen in zip(self._names, (np.isfinite(self._low) & ~self._stuck).T, strict=True):
@@ -87,7 +84,7 @@ class Gross:
         own = np.flatnonzero(np.isfinite(kept))
         slowest, fastest = self._windows.held([self._windows.profile.operation.speed or ""])
         speed = self._windows.column(self._windows.profile.operation.speed)
-        bounds = np.column_stack([kept[own], np.full(len(own), np.inf)])
+        bounds = np.column_stack([kept[own], np.full(len(own), np.nan)])
         with np.errstate(divide="ignore", invalid="ignore"):
             slowed = np.nan_to_num(
                 np.minimum(slowest, fastest) / np.maximum(slowest, fastest), nan=1
@@ -107,24 +104,50 @@ class Gross:
         usual = np.where(np.isnan(usual), highest, usual)
         self._mark(self._low < kept * usual, -1, "recent", usual)
 
-    def _recent(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each channel's recent level, where that is sure enough for a rise, and for a fall."""
+    def _load(self) -> np.ndarray:
         windows, state = self._windows, self._state
         logged = {c.name: c for c in windows.logged(windows.working, 1)}
         sources = [logged[name] for name in windows.profile.operation.load if name in logged]
         if sources and state.load_source not in logged:
-            state.load_source, state.by_load = sources[0].name, References()
+            state.load_source = sources[0].name
+            state.by_load, state.over_witness = References(), References()
         source = logged.get(state.load_source or "")
-        load = np.abs(windows.column(state.load_source)) ** (source.load_exponent if source else 1)
-        # Its own level is also what shows which of two parts has moved.
-        margin = np.fmin(self._setting("rise"), _PLAIN_SHARE * self._setting("from_siblings"))
-        bounds = np.column_stack([np.full(len(margin), -np.inf), np.nan_to_num(margin, nan=np.inf)])
-        is_warm = (windows.working_for >= _WARM_SECONDS)[:, None]
-        values = np.where(is_warm, self._mean, np.nan)
-        reference, seen, ratio = state.by_load.advance(
-            self._names, values, load, bounds, self._hours
+        exponent = source.load_exponent if source else 1
+        return np.asarray(np.abs(windows.column(state.load_source)) ** exponent)
+
+    def _check_recent(self, load: np.ndarray) -> np.ndarray:
+        """Against siblings and for a rise. Gives each channel's recent level at this load."""
+        rise = self._setting("rise")
+        # Its own level is also what shows which parts have moved.
+        margin = np.fmin(rise, _PLAIN_SHARE * self._setting("from_siblings"))
+        values = np.where(self._is_warm, self._mean, np.nan)
+        recent, seen, ratio = self._state.by_load.advance(
+            self._names, values, load, _upward(margin), self._hours
         )
-        return reference, (seen >= SETTLED_HOURS) & (ratio >= NEAR), is_warm & (ratio <= 1 / NEAR)
+        self._check_siblings(np.where(self._is_warm & (ratio <= 1 / NEAR), recent, np.nan))
+        is_sure = (seen >= SETTLED_HOURS) & (ratio >= NEAR) & ~self._stuck
+        self._mark(is_sure & (self._high > recent + rise), 1, "recent", recent)
+        return recent
+
+    def _check_over_witness(self, load: np.ndarray) -> None:
+        """An engine takes hours to warm through, but a bearing's lead over its oil is soon set."""
+        rise = self._setting("rise")
+        own = [i for i, c in enumerate(self._channels) if np.isfinite(rise[i]) and c.witnesses]
+        base = self._windows.means([next(iter(self._channels[i].witnesses[0])) for i in own])
+        # A slow logger's first sample may be from the first minute.
+        values = np.where(self._is_warm & np.isfinite(self._high), self._mean, np.nan)[:, own]
+        lead, seen, ratio = self._state.over_witness.advance(
+            [self._names[i] for i in own],
+            values - base,
+            load,
+            _upward(rise[own]),
+            self._hours,
+            _LEAD_SETTLED_HOURS,
+        )
+        usual = np.full(self._high.shape, np.nan)
+        is_sure = (seen >= _LEAD_SETTLED_HOURS) & (ratio >= NEAR)
+        usual[:, own] = np.where(is_sure, base + lead, np.nan)
+        self._mark(~self._stuck & (self._high > usual + rise), 1, "recent", usual)
 
     def _check_siblings(self, recent: np.ndarray) -> None:
         """`recent` is NaN where it cannot tell which parts have moved."""
@@ -190,6 +213,10 @@ class Gross:
     def _is_dangerous(self, channel: Channel) -> bool:
         fault = self._windows.profile.declared.faults.get((channel.guard or Guard()).if_low or "")
         return fault is not None and fault.severity == "critical"
+
+
+def _upward(margins: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.full(len(margins), np.nan), margins])
 
 
 def _count(cells: np.ndarray) -> np.ndarray:

@@ -32,18 +32,19 @@ class References:
         condition: np.ndarray,
         bounds: np.ndarray,
         hours: float,
+        settled_hours: float = SETTLED_HOURS,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each window's reference, the hours behind it, and its condition over the window's.
 
         A value is learnt unless it is under a share of its reference or over it by a margin,
-        which are the two columns of `bounds`. In an unseen band, the latest one stands in.
+        which are the two columns of `bounds`, or NaN. In an unseen band, the latest one stands in.
         """
         new = [name for name in names if name not in self.names]
         self.names += new
         self.memory = np.pad(self.memory, ((0, len(new)), (0, 0), (0, 0)))
         places = np.array([self.names.index(name) for name in names], dtype=np.int64)
         arrays = map(np.ascontiguousarray, (values, np.log(np.maximum(condition, 1e-9)), bounds))
-        return _advance(self.memory, places, *arrays, hours)
+        return _advance(self.memory, places, *arrays, hours, settled_hours)
 
 
 @njit(cache=True)
@@ -54,6 +55,7 @@ def _advance(
     logs: np.ndarray,
     bounds: np.ndarray,
     hours: float,
+    settled_hours: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     reference = np.full(values.shape, np.nan)
     seen, ratio = np.zeros(values.shape), np.ones(values.shape)
@@ -70,11 +72,11 @@ def _advance(
             value, usual = values[i, c], reference[i, c]
             is_low = value < bounds[c, 0] * usual / max(ratio[i, c], 1)
             is_high = (
-                value > usual + bounds[c, 1] and seen[i, c] >= SETTLED_HOURS and ratio[i, c] >= NEAR
+                value > usual + bounds[c, 1] and seen[i, c] >= settled_hours and ratio[i, c] >= NEAR
             )
             if not (np.isnan(value) or is_low or is_high):
                 is_doubtful = value < (1 + bounds[c, 0]) / 2 * usual or (
-                    value > usual + bounds[c, 1] / 2 and seen[i, c] >= SETTLED_HOURS
+                    value > usual + bounds[c, 1] / 2 and seen[i, c] >= settled_hours
                 )
                 weight = hours * (_DOUBTFUL_WEIGHT if is_doubtful else 1.0)
                 own[band, 1] = min(own[band, 1] + weight, _MEMORY_HOURS)
