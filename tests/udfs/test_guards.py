@@ -203,11 +203,28 @@ def test_exhausts_that_all_go_blank_are_reported_once(value):
 @pytest.mark.parametrize("is_at_zero", [False, True])
 def test_a_logger_that_sticks_at_sea_is_reported_once_as_that(is_at_zero, step):
     log = samples(72, step)
-    log.loc[hour(30) :] = 0.0 if is_at_zero else log.loc[hour(30)].to_numpy()
+    log.loc[hour(10) :] = 0.0 if is_at_zero else log.loc[hour(10)].to_numpy()
     watched = nights(log)
     (alert,) = watched.alerts
+    assert (alert.likely_faults, alert.started_at) == (["logger_frozen"], hour(10))
+    assert watched.statuses == ["alert"] * 3
+
+
+@pytest.mark.parametrize("is_at_zero", [False, True])
+def test_an_engines_logger_may_stick_while_the_ships_speed_comes_in(is_at_zero):
+    log = samples(72, step=300, stops=[(10, 14)])
+    speed = log[THRUST] / 4
+    log.loc[hour(30) :] = 0.0 if is_at_zero else log.loc[hour(30)].to_numpy()
+    (alert,) = nights(log.assign(ground_speed_kn=speed)).alerts
     assert (alert.likely_faults, alert.started_at) == (["logger_frozen"], hour(30))
-    assert watched.statuses == ["learning", "alert", "alert"]
+
+
+def test_a_generator_whose_sensors_are_switched_off_with_it_is_idle():
+    log = samples(72, step=300, kind="constant_speed")
+    speed = log[THRUST] / 4
+    log.loc[between(10, 20)] = log.loc[hour(40) :] = 0.0
+    watched = nights(log.assign(ground_speed_kn=speed), "constant_speed")
+    assert (watched.alerts, watched.statuses[-1]) == ([], "idle")
 
 
 def test_an_engine_that_stands_still_is_idle():

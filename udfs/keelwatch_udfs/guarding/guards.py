@@ -28,6 +28,7 @@ class Guards:
     def step(self, windows: Windows, first: int) -> tuple[Findings, np.ndarray]:
         """For the windows from `first` on: the findings, and where the logger was frozen."""
         findings = Findings()
+        self.silence.meet_sensors(windows[first:])
         frozen = self.silence.frozen_logger(windows, first, findings)
         live = windows[first:].without(frozen)
         self.silence.lost_sensors(live, findings)

@@ -1,6 +1,6 @@
 """Sensors that have gone from the log, and a logger that only repeats itself."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,6 +15,13 @@ _LONGEST_PATIENCE_HOURS = 72.0
 _FROZEN_HOURS, _FROZEN_AT_REST_HOURS = 2.2, 6.0
 _LEAST_SENSORS = 3
 _FIRST_HOURS = 12.0
+
+
+def _engine_is_still(windows: Windows) -> np.ndarray:
+    """The ship's own signals, such as its speed, may come from a source that still works."""
+    own = np.array([not channel.ship_wide for channel in windows.channels], dtype=bool)
+    engine = replace(windows, mean=windows.mean[:, own], std=windows.std[:, own])
+    return np.asarray(engine.is_still & np.isfinite(engine.mean).any(axis=1))
 
 
 @dataclass
@@ -37,13 +44,22 @@ class SilenceState:
     # Hours at rest in which some sensor moved, less those in which none did.
     liveliness: float = 0.0
 
+    def meet_sensors(self, windows: Windows) -> None:
+        for channel in windows.logged(windows.working, 1):
+            if channel.is_watchable:
+                self.sensors.setdefault(channel.name, Presence(self.running_hours > _FIRST_HOURS))
+
     def frozen_logger(self, windows: Windows, first: int, findings: Findings) -> np.ndarray:
         """The windows from `first` on in which nothing has moved for too long."""
         today, hours, is_still = windows[first:], windows.seconds / 3600, windows.is_still[first:]
+        engine_is_still = _engine_is_still(windows)[first:]
         frozen, has_sensors = np.zeros(len(today), dtype=bool), len(self.sensors) >= _LEAST_SENSORS
         # Some engines' sensors are switched off with them, and others' read zero only when stuck.
         is_blank = np.isnan(today.means(self._never_zero(windows))).all(axis=1)
         for row, running in enumerate(today.running.tolist()):
+            is_still[row] |= engine_is_still[row] and (
+                running or (is_blank[row] and self.liveliness > 0)
+            )
             if is_still[row]:
                 self.still_hours += hours
                 is_odd = self.liveliness > 0 or (self.liveliness == 0 and is_blank[row])
@@ -51,7 +67,7 @@ class SilenceState:
                 frozen[row] = has_sensors and self.still_hours >= patience and (running or is_odd)
             elif self.still_hours > _FROZEN_HOURS and not today.running[max(row - 1, 0)]:
                 self.liveliness -= min(self.still_hours, _FROZEN_AT_REST_HOURS)
-            elif not running:
+            elif not (running or is_blank[row]):
                 self.liveliness += self.still_hours + hours
             if frozen[row]:
                 findings.by_window[row].append(Finding("logger", None, self.still_since))
@@ -67,13 +83,9 @@ class SilenceState:
 
     def lost_sensors(self, windows: Windows, findings: Findings) -> None:
         hours = windows.seconds / 3600
-        is_late = self.running_hours > _FIRST_HOURS
         self.running_hours += hours * int(windows.working.sum())
         if not windows.working.any():
             return
-        for channel in windows.logged(windows.working, 1):
-            if channel.is_watchable:
-                self.sensors.setdefault(channel.name, Presence(is_late))
         channels = windows.profile.known(self.sensors)
         there = np.isfinite(windows.means([channel.name for channel in channels])).T
         for channel, is_there in zip(channels, there, strict=True):
