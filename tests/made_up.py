@@ -18,8 +18,9 @@ from keelwatch_udfs.model.coverage import Coverage
 from keelwatch_udfs.model.engine_model import EngineModel
 from keelwatch_udfs.model.healthy import Alerted, without_faults
 from keelwatch_udfs.model.options import Methods
-from keelwatch_udfs.model.scoring import CONTEXT_SECONDS, EngineState, Scorer
+from keelwatch_udfs.model.scoring import EngineState, Scorer
 from keelwatch_udfs.monitoring.monitor import fit_monitor
+from keelwatch_udfs.monitoring.operating_point import CONTEXT_SECONDS
 from keelwatch_udfs.preparation.day import prepare_day
 from keelwatch_udfs.preparation.windows import Windows
 
@@ -106,7 +107,7 @@ def nights(log, kind="two_stroke", train_on=(), is_early=False, work=(), dismiss
         open_alerts[day] = 0 if dismissed else len(ended[earlier:] + state.watch.episodes)
         scored = coverage.record(state.sensors(profile)) | {"model_id": state.model_id}
         ledger.append({"day": day} | _prepared(prepared.windows) | scored)
-    episodes = sorted(ended + state.watch.episodes, key=lambda episode: episode.raised_at)
+    episodes = sorted({*ended, *state.watch.episodes}, key=lambda episode: episode.raised_at)
     rows = status_rows(History(ENGINE, ledger, ledger, [], []), days[-1][0], (), [], open_alerts)
     return Nights([Alert(alert_row(episode, *ENGINE)) for episode in episodes], list(rows), model)
 

@@ -56,6 +56,16 @@ def test_a_step_or_drift_too_small_for_a_guard_is_left_out_of_the_baseline(growt
     assert (alert.channel, alert.deviation) == (HOT, pytest.approx(40, abs=5))
 
 
+@pytest.mark.parametrize("first_logged", [0, 48])
+def test_a_step_just_after_a_first_model_outlasts_the_next_ones(first_logged):
+    log = days(11)
+    log.loc[: hour(first_logged), HOT] = np.nan
+    log.loc[hour(first_logged + 50) :, HOT] += 40
+    (alert,) = nights(log, train_on=[2, 4, 8, 10], is_early=True).alerts
+    assert (alert.channel, alert.ended_at) == (HOT, None)
+    assert alert.deviation == pytest.approx(40, abs=5)
+
+
 def test_a_limit_too_wide_for_a_gross_fault_does_not_count_as_watching():
     watched = nights(days(5), train_on=[4], channels={OIL: {"least_deviation": 1.5}})
     assert (watched.statuses[-1], watched.days[-1]["sensors_judged"] < 1) == ("unwatched", True)

@@ -39,6 +39,17 @@ def test_starts_stops_and_manoeuvres_raise_nothing(kind, step):
     assert (watched.alerts, watched.statuses) == ([], ["learning", "learning"])
 
 
+@pytest.mark.parametrize("seconds", [10, 90])
+@pytest.mark.parametrize("early", [0.3, 0.9])
+def test_a_stop_and_a_start_across_the_edge_of_a_window_raise_nothing(seconds, early):
+    log = samples(1.5, step=1, kind="constant_speed")
+    stop, start = 1800 - early * seconds, 3600 - 0.2 * seconds
+    edges = [stop, stop + seconds, start, start + seconds]
+    share = np.interp(np.arange(len(log)), edges, [1, 0, 0, 1])
+    log[[RPM, LOAD, OIL]] *= share[:, None]
+    assert nights(log, "constant_speed").alerts == []
+
+
 def test_a_cylinder_that_is_hot_from_the_first_day_is_reported():
     log = samples(24)
     log[EXHAUSTS[2]] += 90

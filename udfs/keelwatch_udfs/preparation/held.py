@@ -10,6 +10,7 @@ from keelwatch_udfs.preparation.statistics import held_extremes
 
 # In a window with a start or a stop, oil pressure needs this long, and this share of the speed.
 _BUILD_UP, _NEAR_SPEED = 30_000_000, 0.8
+_MOMENT = 45_000_000
 _VACUUM = -1.0
 
 
@@ -57,15 +58,24 @@ def _running(
     operation, (start, width, count) = activity.profile.operation, grid
     ran = activity.running("min")
     through = np.nan_to_num(ran, nan=activity.profile.declared.takes_any_tag) == 1
-    if through.all():
-        return np.ones(len(times), dtype=bool)
     window = np.clip((times - start) // width, 0, count - 1)
     running, name = through[window], operation.speed or ""
     if name in readings:
         logged = np.where(np.isnan(readings[name]), 0, np.arange(len(times)))
         speed = readings[name][np.maximum.accumulate(logged)]
-        top = activity.of(name, "max")[window]
-        turning = (speed > operation.at_rest_below.get(name, 0)) & (speed <= top)
-        stopped_at = np.maximum.accumulate(np.where(turning, -np.inf, times))
-        running |= turning & (speed >= _NEAR_SPEED * top) & (times - stopped_at > _BUILD_UP)
+        # A start or a stop may reach into a window in which the engine never stood still.
+        running &= ~_is_changing(times, np.abs(speed))
+        if not through.all():
+            top = activity.of(name, "max")[window]
+            turning = (speed > operation.at_rest_below.get(name, 0)) & (speed <= top)
+            stopped_at = np.maximum.accumulate(np.where(turning, -np.inf, times))
+            is_up = turning & (speed >= _NEAR_SPEED * top) & (times - stopped_at > _BUILD_UP)
+            running |= is_up & ~through[window]
     return np.asarray(running)
+
+
+def _is_changing(times: np.ndarray, speed: np.ndarray) -> np.ndarray:
+    """Whether the speed is far from what it was a moment ago."""
+    earlier = times.searchsorted(times - _MOMENT)
+    slower, faster = np.minimum(speed, speed[earlier]), np.maximum(speed, speed[earlier])
+    return np.asarray(slower < _NEAR_SPEED * faster)
