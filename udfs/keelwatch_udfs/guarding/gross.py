@@ -174,6 +174,8 @@ class Gross:
             odd[sign] = (sign * now > far) | has_opened | is_lasting
             stayed[sign] = np.abs(own) < _STAYED_SHARE * np.abs(now - np.nan_to_num(usual))
             moved[sign] = sign * own > far / 2
+        if not (odd[-1].any() or odd[1].any()):
+            return
         for members in families.values():
             is_member = np.isin(np.arange(len(far)), members)
             # If the odd ones have stayed where they were, it is the others that have moved.
