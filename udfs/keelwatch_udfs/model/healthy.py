@@ -41,8 +41,8 @@ def without_faults(
     cells = np.zeros(windows.mean.shape, dtype=bool)
     for alert in alerts:
         is_of_sensors = all(s.startswith((SENSOR, LOST, LOGGER)) for s in alert.symptoms)
-        lead = 0 if is_of_sensors else _BEFORE_ONSET_SECONDS
-        rows = windows.within([(alert.started_at - lead, alert.ended_at)])
+        since = alert.started_at if is_of_sensors else _suspect_from(windows, alert)
+        rows = windows.within([(since, alert.ended_at)])
         cells |= rows[:, None] & _affected(windows, alert.symptoms, not is_of_sensors)
         faulty |= rows & (LOGGER in alert.symptoms or not is_of_sensors)
     if faulty[in_baseline & windows.steady].sum() > (in_baseline & windows.steady).sum() / 2:
@@ -50,6 +50,13 @@ def without_faults(
     if must_learn:
         faulty &= in_baseline | windows.is_still
     return windows.blanked(tuple(windows.names), cells).without(faulty)
+
+
+def _suspect_from(windows: Windows, alert: Alerted) -> float:
+    """At most half of what came before is given up. With no level, the fault would be learnt."""
+    own = np.isfinite(windows.mean[:, _affected(windows, alert.symptoms, whole_part=False)])
+    before = windows.start[own.all(axis=1) & windows.steady & (windows.start < alert.started_at)]
+    return float(max([alert.started_at - _BEFORE_ONSET_SECONDS, *before[len(before) // 2 :][:1]]))
 
 
 def at_new_levels(windows: Windows, dismissed: list[Alerted], baseline_end: float) -> Windows:

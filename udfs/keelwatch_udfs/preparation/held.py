@@ -8,9 +8,8 @@ from keelwatch_udfs.engine.channels import HELD, Channel, statistic_column
 from keelwatch_udfs.preparation.states import Activity
 from keelwatch_udfs.preparation.statistics import held_extremes
 
-# In a window with a start or a stop, oil pressure needs this long, and this share of the speed.
-_BUILD_UP, _NEAR_SPEED = 30_000_000, 0.8
-_MOMENT = 45_000_000
+# Around a start or a stop, oil pressure needs this long, and this share of the speed.
+_BUILD_UP, _NEAR_SPEED = 45_000_000, 0.8
 _VACUUM = -1.0
 
 
@@ -63,19 +62,16 @@ def _running(
     if name in readings:
         logged = np.where(np.isnan(readings[name]), 0, np.arange(len(times)))
         speed = readings[name][np.maximum.accumulate(logged)]
-        # A start or a stop may reach into a window in which the engine never stood still.
+        top = activity.of(name, "max")[window]
+        turning = (speed > operation.at_rest_below.get(name, 0)) & (speed <= top)
+        running |= turning & (speed >= _NEAR_SPEED * top)
+        # A start or a stop may also reach into a window in which the engine never stood still.
         running &= ~_is_changing(times, np.abs(speed))
-        if not through.all():
-            top = activity.of(name, "max")[window]
-            turning = (speed > operation.at_rest_below.get(name, 0)) & (speed <= top)
-            stopped_at = np.maximum.accumulate(np.where(turning, -np.inf, times))
-            is_up = turning & (speed >= _NEAR_SPEED * top) & (times - stopped_at > _BUILD_UP)
-            running |= is_up & ~through[window]
     return np.asarray(running)
 
 
 def _is_changing(times: np.ndarray, speed: np.ndarray) -> np.ndarray:
     """Whether the speed is far from what it was a moment ago."""
-    earlier = times.searchsorted(times - _MOMENT)
+    earlier = times.searchsorted(times - _BUILD_UP)
     slower, faster = np.minimum(speed, speed[earlier]), np.maximum(speed, speed[earlier])
     return np.asarray(slower < _NEAR_SPEED * faster)
