@@ -30,7 +30,7 @@ class WatchState(ChartingState):
         self.renewed[component], episodes = at, Episodes(self.episodes)
         self.resting.clear()
         logged = profile.known(self.guards.silence.sensors)
-        self.guards.renew([channel.name for channel in logged if channel.is_of(component)])
+        self.guards.renew([channel.name for channel in logged if channel.is_of(component)], at)
         for episode in list(self.episodes):
             channels = (
                 profile.signal(s.channel, self.guards.silence.sensors) for s in episode.symptoms
@@ -38,6 +38,13 @@ class WatchState(ChartingState):
             if any(channel and channel.is_of(component) for channel in channels):
                 episodes.end(episode, at)
         return episodes.ended
+
+    def name_parts(self, profile: Profile) -> None:
+        """The symptoms of format 1 know only their cylinder."""
+        for symptom in (s for episode in self.episodes for s in episode.symptoms if not s.kind):
+            if channel := profile.signal(symptom.channel):
+                symptom.kind = channel.kind
+                symptom.component = channel.component if channel.part else None
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,7 @@ class Watch:
 
         `opinions` are the actual values and residuals of the other methods' signals.
         """
+        state.name_parts(windows.profile)
         findings, frozen = state.guards.step(windows, first)
         episodes, evidence, tracker = Episodes(state.episodes, state.resting), None, None
         guards = GuardTracker(episodes, findings, windows[first:], self._faults)
