@@ -24,7 +24,8 @@ from keelwatch_udfs.alerting.options import Alerting
 from keelwatch_udfs.alerting.watch import Watch, WatchState
 from keelwatch_udfs.alerting.wording import alert_row
 from keelwatch_udfs.evaluation.matching import evaluate
-from keelwatch_udfs.model.engine_model import anomaly_values, opinion_columns
+from keelwatch_udfs.model.engine_model import opinion_columns
+from keelwatch_udfs.model.flagging import anomaly_values
 from keelwatch_udfs.model.training import complete_model
 from keelwatch_udfs.monitoring.monitor import fit_monitor
 from keelwatch_udfs.preparation.windows import Windows

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from keelwatch_udfs.alerting.charting import Opinions
-from keelwatch_udfs.anomalies.features import Feature, feature_values
 from keelwatch_udfs.anomalies.model import AnomalyModel
 from keelwatch_udfs.forecasting.forecaster import ForecastModel
 from keelwatch_udfs.monitoring.charts import LEVEL
 from keelwatch_udfs.monitoring.monitor import Experience, Monitor
-from keelwatch_udfs.preparation.windows import Windows
 
 FORMAT_VERSION = 2
 
@@ -51,16 +49,6 @@ class EngineModel:
             "forecast_cell": self.forecast.forecaster.cell,
             "forecast_features": self.forecast.forecaster.features,
         }
-
-
-def anomaly_values(windows: Windows, features: tuple[Feature, ...], monitor: Monitor) -> np.ndarray:
-    """A feature without channels is the monitor's signal of that name. NaN unless under way."""
-    if features[0].channels:
-        values = feature_values(windows, features)
-    else:
-        names = [signal.name for signal in monitor.signals]
-        values = monitor.deviations(windows)[0].residual[:, [names.index(f.name) for f in features]]
-    return np.where(windows.under_way[:, None], values, np.nan)
 
 
 def opinion_columns(

@@ -7,21 +7,19 @@ import numpy as np
 
 from keelwatch_udfs.alerting.episodes import Episode
 from keelwatch_udfs.alerting.watch import Watch, WatchState
-from keelwatch_udfs.anomalies.model import AnomalyModel
 from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.forecasting.ewma import control_limit, ewma
 from keelwatch_udfs.guarding.guards import Guards
 from keelwatch_udfs.model.coverage import Coverage
-from keelwatch_udfs.model.engine_model import EngineModel, anomaly_values, opinion_columns
+from keelwatch_udfs.model.engine_model import EngineModel, opinion_columns
+from keelwatch_udfs.model.flagging import anomaly_values, score_rows
 from keelwatch_udfs.model.options import EARLY_HOURS, Methods
 from keelwatch_udfs.model.residual_rows import residual_rows
 from keelwatch_udfs.preparation.windows import Windows
 
 CONTEXT_SECONDS = 6 * 3600
-# A lasting fault makes every window an anomaly, so the night can afford only a rough estimate.
-_SHAPLEY_ORDERS = 2
 _FORECAST_COLUMNS = ("forecast", "forecast_ewma", "forecast_limit")
 
 
@@ -80,11 +78,11 @@ class Scorer:
     def score(self, state: EngineState, windows: Windows, first: int, coverage: Coverage) -> Scored:
         """Scores the windows from `first` on; earlier ones are context. Advances `state`."""
         model, today = self._model, windows[first:]
-        score_rows, opinions, chart = None, None, dict.fromkeys(_FORECAST_COLUMNS, today.means([]))
+        rows, opinions, chart = None, None, dict.fromkeys(_FORECAST_COLUMNS, today.means([]))
         if model and model.anomalies and model.forecast:
             values = anomaly_values(windows, model.anomalies.features, model.monitor)[first:]
             scores, targets = model.anomalies.score(values), model.forecast.targets
-            score_rows = _score_rows(model.anomalies, today, values, scores)
+            rows = score_rows(model.anomalies, today, values, scores)
             actual = today.means(targets)
             forecast = model.forecast.forecaster.forecast(windows, targets)[first:]
             chart = self._forecast_chart(state, actual, forecast, model.forecast.sigma)
@@ -94,7 +92,7 @@ class Scorer:
         targets = model.forecast.targets if model and model.forecast else ()
         seen = watched.evidence
         residuals = residual_rows(today, seen, targets, chart) if seen else None
-        return Scored(score_rows, residuals, watched.ended)
+        return Scored(rows, residuals, watched.ended)
 
     def _forecast_chart(
         self, state: EngineState, actual: np.ndarray, forecast: np.ndarray, sigma: np.ndarray
@@ -106,14 +104,3 @@ class Scorer:
         limit = control_limit(sigma, weight, self._settings.limit_sigmas)
         columns = forecast, chart, np.where(np.isnan(chart), np.nan, limit)
         return dict(zip(_FORECAST_COLUMNS, columns, strict=True))
-
-
-def _score_rows(
-    anomalies: AnomalyModel, today: Windows, values: np.ndarray, scores: np.ndarray
-) -> dict[str, Any]:
-    scored = np.isfinite(scores)
-    return {
-        "window_start": today.start[scored].astype("datetime64[s]"),
-        "threshold": np.full(scored.sum(), anomalies.threshold),
-        **anomalies.verdicts(values[scored], scores[scored], _SHAPLEY_ORDERS),
-    }

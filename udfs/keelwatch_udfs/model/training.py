@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from keelwatch_udfs.alerting.charting import Opinions
-from keelwatch_udfs.anomalies.features import Feature, paper_features
-from keelwatch_udfs.anomalies.model import AnomalyModel, fit_anomalies, is_scorable
+from keelwatch_udfs.anomalies.model import AnomalyModel
 from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.forecasting.forecaster import select_forecaster
-from keelwatch_udfs.model.engine_model import EngineModel, anomaly_values, opinion_columns
+from keelwatch_udfs.model.engine_model import EngineModel, opinion_columns
+from keelwatch_udfs.model.flagging import fit_flags
 from keelwatch_udfs.model.options import Methods
 from keelwatch_udfs.monitoring.calibration import measure_noise
 from keelwatch_udfs.monitoring.monitor import (
@@ -23,9 +23,6 @@ from keelwatch_udfs.monitoring.operating_point import MEMORY_SECONDS
 from keelwatch_udfs.monitoring.signals import Signal
 from keelwatch_udfs.preparation.windows import Windows
 
-_MOST_LSCP_ROWS = 6000
-# A month has only a handful of windows over the 0.998 quantile, too few for four clusters.
-_LEAST_CLUSTERED = 24
 _HELD_OUT_SHARE = 0.25
 _NO_WORSE = 1.02
 
@@ -38,22 +35,10 @@ def complete_model(
     earlier: AnomalyModel | None = None,
 ) -> EngineModel:
     """Adds both papers' methods to a fitted monitor."""
-    features = paper_features(windows) if methods.lscp.features == "paper" else ()
-    features = features or tuple(
-        Feature(s.name, s.label, ()) for s in monitor.signals if s.detector != "spread"
-    )
-    values = anomaly_values(windows, features, monitor)
-    scorable = np.flatnonzero(is_scorable(values))
-    rows = scorable[:: -(-len(scorable) // _MOST_LSCP_ROWS) or 1]
-    anomalies, own_scores = fit_anomalies(
-        values[rows], features, methods.lscp, seed, _LEAST_CLUSTERED
-    )
-    if earlier:
-        anomalies = anomalies.following(earlier)
+    anomalies, scores = fit_flags(monitor, windows, methods, seed, earlier)
     forecast = select_forecaster(windows, methods.forecaster, seed)
 
-    scores, steady = np.full(len(windows), np.nan), monitor.steady(windows)
-    scores[rows] = own_scores
+    steady = monitor.steady(windows)
     predicted = forecast.forecaster.forecast(windows, forecast.targets)
     residual = opinion_columns(windows.means(forecast.targets), predicted, scores)[1][steady]
     signals = (
