@@ -37,6 +37,11 @@ class WatchState(ChartingState):
                 episodes.end(episode, at)
         return episodes.ended
 
+    def learnt(self, windows: Windows, known_work: dict[str, float]) -> Windows:
+        """Without the parts that have been renewed since a model knew of `known_work`."""
+        unlearnt = {c: np.inf for c, at in self.renewed.items() if known_work.get(c) != at}
+        return windows.renewed(unlearnt)
+
 
 @dataclass(frozen=True)
 class Watched:
@@ -76,8 +81,7 @@ class Watch:
         guards = GuardTracker(episodes, findings, windows[first:], self._faults)
         if charting := self._charting:
             # A renewed part is left to its guards until a model has learnt it anew.
-            unlearnt = {c: np.inf for c, at in state.renewed.items() if self._knows_of.get(c) != at}
-            live = windows.without(np.pad(frozen, (first, 0))).renewed(unlearnt)
+            live = state.learnt(windows.without(np.pad(frozen, (first, 0))), self._knows_of)
             evidence = charting.evidence(state, live, first, opinions)
             tracker = Tracker(episodes, evidence, charting.diagnoser, guards, self._persistence)
         for row in range(len(frozen)):
