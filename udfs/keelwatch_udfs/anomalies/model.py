@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from keelwatch_udfs.anomalies.shapley import shapley_values
 from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.lscp.ensemble import Ensemble
+
+if TYPE_CHECKING:
+    from keelwatch_udfs.lscp.detector import LSCP
 
 _LEAST_ROWS = 20
 _LEAST_PRESENT = 2 / 3
@@ -61,16 +64,22 @@ class AnomalyModel:
 
     def verdicts(self, values: np.ndarray, scores: np.ndarray, orders: int) -> dict[str, Any]:
         """Columns for scored rows: the flag and, for anomalies, cluster and contributions."""
-        flagged = np.flatnonzero(scores > self.threshold)
-        cluster = np.full(len(scores), np.nan)
-        cluster[flagged] = self.clusters(values[flagged])
-        names = [feature.name for feature in self.features]
-        shares: list[list[tuple[str, float]] | None] = [None] * len(scores)
-        for i, row in zip(flagged, self.contributions(values[flagged], orders), strict=True):
-            shares[i] = list(zip(names, row, strict=True))
+        anomalies, names = values[scores > self.threshold], [f.name for f in self.features]
+        shares = [
+            list(zip(names, row, strict=True)) for row in self.contributions(anomalies, orders)
+        ]
+        return self.columns(scores, self.clusters(anomalies), shares)
+
+    def columns(
+        self, scores: np.ndarray, labels: np.ndarray, contributions: list[list[tuple[str, float]]]
+    ) -> dict[str, Any]:
+        """The same, given each anomaly's label and contributions."""
+        flagged, cluster = scores > self.threshold, np.full(len(scores), np.nan)
+        cluster[flagged], each = labels, iter(contributions)
+        shares = [next(each) if is_flagged else None for is_flagged in flagged]
         return {
             "score": scores,
-            "is_anomaly": scores > self.threshold,
+            "is_anomaly": flagged,
             "cluster": cluster,
             "contributions": shares,
         }
@@ -99,6 +108,18 @@ def is_scorable(values: np.ndarray) -> np.ndarray:
     return np.asarray(np.isfinite(values).sum(axis=1) >= max(1, _LEAST_PRESENT * values.shape[1]))
 
 
+def fit_detector(rows: np.ndarray, settings: Anomalies, seed: int) -> LSCP:
+    from keelwatch_udfs.lscp.detector import LSCP
+
+    if len(rows) < _LEAST_ROWS:
+        raise TooLittleDataError(f"fewer than {_LEAST_ROWS} complete windows under way")
+    neighbours = np.random.default_rng(seed).integers(
+        *settings.neighbours, settings.detectors, endpoint=True
+    )
+    detector = LSCP(neighbours.tolist(), settings.local_region_size, 1 - settings.quantile, seed)
+    return detector.fit(rows)
+
+
 def fit_anomalies(
     values: np.ndarray,
     features: tuple[Feature, ...],
@@ -107,20 +128,11 @@ def fit_anomalies(
     least_clustered: int = 0,
 ) -> tuple[AnomalyModel, np.ndarray]:
     """Also gives the rows' own scores. With few anomalies, the `least_clustered` highest count."""
-    from keelwatch_udfs.lscp.detector import LSCP
-
-    if len(values) < _LEAST_ROWS:
-        raise TooLittleDataError(f"fewer than {_LEAST_ROWS} complete windows under way")
     present = np.ma.masked_invalid(values)
     mean, scale = present.mean(axis=0).filled(0.0), present.std(axis=0).filled(0.0)
     scale = np.where(scale > 1e-9 * (1 + np.abs(mean)), scale, 1.0)
     rows = np.nan_to_num((values - mean) / scale)
-    neighbours = np.random.default_rng(seed).integers(
-        *settings.neighbours, settings.detectors, endpoint=True
-    )
-    detector = LSCP(
-        neighbours.tolist(), settings.local_region_size, 1 - settings.quantile, seed
-    ).fit(rows)
+    detector = fit_detector(rows, settings, seed)
     scores = detector.decision_scores_
     highest = np.argsort(-scores, kind="stable")[
         : max(int(detector.labels_.sum()), least_clustered)

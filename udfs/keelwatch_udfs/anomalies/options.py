@@ -13,7 +13,8 @@ class Anomalies(Settings):
     local_region_size: int = Field(default=30, ge=2)
     quantile: float = Field(default=0.998, ge=0.5, lt=1)
     clusters: Annotated[int, Field(ge=1)] | Literal["auto"] = 4
-    features: Literal["paper", "load_corrected"] = "paper"
+    # Of the nightly ensemble. `load_corrected` is the first release's name for `residuals`.
+    features: Literal["residuals", "paper", "load_corrected"] = "residuals"
 
     @model_validator(mode="after")
     def _neighbours_ascend(self) -> Self:

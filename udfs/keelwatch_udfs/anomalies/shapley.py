@@ -10,13 +10,20 @@ _ROWS_PER_CALL = 50_000
 
 
 def shapley_values(
-    score: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, references: np.ndarray, orders: int
+    score: Callable[[np.ndarray], np.ndarray],
+    rows: np.ndarray,
+    references: np.ndarray,
+    orders: int,
+    players: np.ndarray | None = None,
 ) -> np.ndarray:
     """Exact if `orders` covers every order of the features; otherwise averaged over that many.
 
-    Either way a row's values add up to its score less its reference's.
+    Either way a row's values add up to its score less its reference's. With `players`, which
+    lists some features for each row, the values are theirs, and the others stay as they are.
     """
-    count = rows.shape[1]
+    width = rows.shape[1]
+    players = np.broadcast_to(np.arange(width), rows.shape) if players is None else players
+    count = players.shape[1]
     ranks = _ranks(count, orders)
     # Orders share coalitions, the empty and the full one at least, so each is scored once.
     steps = ranks[:, None, :] < np.arange(count + 1)[None, :, None]
@@ -25,11 +32,13 @@ def shapley_values(
     # Left in the order of the steps, since LSCP is quicker on a row that is like the one before.
     kept = np.sort(first_at)
     coalitions, index = steps[kept], kept.searchsorted(first_at[index])
-    values, batch = np.empty(rows.shape), max(1, _ROWS_PER_CALL // len(coalitions))
+    values, batch = np.empty(players.shape), max(1, _ROWS_PER_CALL // len(coalitions))
     for first in range(0, len(rows), batch):
         part = slice(first, first + batch)
-        mixed = np.where(coalitions, rows[part, None], references[part, None])
-        scores = score(mixed.reshape(-1, count)).reshape(len(mixed), -1)
+        is_own = np.ones((len(rows[part]), len(coalitions), width), dtype=bool)
+        np.put_along_axis(is_own, players[part, None], coalitions[None], axis=2)
+        mixed = np.where(is_own, rows[part, None], references[part, None])
+        scores = score(mixed.reshape(-1, width)).reshape(len(mixed), -1)
         gains = np.diff(scores[:, index.reshape(len(ranks), count + 1)], axis=2)
         values[part] = np.take_along_axis(gains, ranks[None], axis=2).mean(axis=1)
     return values

@@ -7,6 +7,7 @@ import numpy as np
 
 from keelwatch_udfs.alerting.episodes import Episode
 from keelwatch_udfs.alerting.watch import Watch, WatchState
+from keelwatch_udfs.anomalies.patterns import Pattern
 from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.engine.storage import Array
@@ -14,7 +15,7 @@ from keelwatch_udfs.forecasting.ewma import control_limit, ewma
 from keelwatch_udfs.guarding.guards import Guards
 from keelwatch_udfs.model.coverage import Coverage
 from keelwatch_udfs.model.engine_model import EngineModel, opinion_columns
-from keelwatch_udfs.model.flagging import anomaly_values, score_rows
+from keelwatch_udfs.model.flagging import Flagger, FlagState
 from keelwatch_udfs.model.options import EARLY_HOURS, Methods
 from keelwatch_udfs.model.residual_rows import residual_rows
 from keelwatch_udfs.preparation.windows import Windows
@@ -31,6 +32,7 @@ class EngineState:
     overhauled_at: float | None = None
     watch: WatchState = field(default_factory=WatchState)
     forecast_ewma: Array | None = None
+    flags: FlagState = field(default_factory=FlagState)
 
     def switch_to(self, model_id: str | None) -> None:
         """Charts start afresh under another model. Alerts and still spells carry on."""
@@ -64,6 +66,7 @@ class Scored:
     scores: dict[str, Any] | None
     residuals: dict[str, Any] | None
     ended: list[Episode]
+    patterns: list[Pattern]  # those that `gold/patterns` does not yet have for this model
 
 
 class Scorer:
@@ -74,15 +77,22 @@ class Scorer:
         self._opinions = model.opinions if model and consults else None
         monitor, persistence = model.monitor if model else None, methods.persistence_windows
         self._watch = Watch(monitor, profile, methods.alerts, persistence, self._opinions)
+        self._flagger = (
+            Flagger(model.anomalies, model.monitor, profile, persistence)
+            if model and model.anomalies
+            else None
+        )
 
     def score(self, state: EngineState, windows: Windows, first: int, coverage: Coverage) -> Scored:
         """Scores the windows from `first` on; earlier ones are context. Advances `state`."""
         model, today = self._model, windows[first:]
-        rows, opinions, chart = None, None, dict.fromkeys(_FORECAST_COLUMNS, today.means([]))
-        if model and model.anomalies and model.forecast:
-            values = anomaly_values(windows, model.anomalies.features, model.monitor)[first:]
-            scores, targets = model.anomalies.score(values), model.forecast.targets
-            rows = score_rows(model.anomalies, today, values, scores)
+        rows, patterns = None, []
+        opinions, chart = None, dict.fromkeys(_FORECAST_COLUMNS, today.means([]))
+        if model and self._flagger and model.forecast:
+            learnt = state.watch.learnt(windows, model.monitor.renewed)
+            flags = self._flagger.step(state.flags, learnt, first)
+            patterns = state.flags.newly_seen(state.model_id or "", flags.patterns)
+            rows, scores, targets = flags.rows, flags.scores, model.forecast.targets
             actual = today.means(targets)
             forecast = model.forecast.forecaster.forecast(windows, targets)[first:]
             chart = self._forecast_chart(state, actual, forecast, model.forecast.sigma)
@@ -92,7 +102,7 @@ class Scorer:
         targets = model.forecast.targets if model and model.forecast else ()
         seen = watched.evidence
         residuals = residual_rows(today, seen, targets, chart) if seen else None
-        return Scored(rows, residuals, watched.ended)
+        return Scored(rows, residuals, watched.ended, patterns)
 
     def _forecast_chart(
         self, state: EngineState, actual: np.ndarray, forecast: np.ndarray, sigma: np.ndarray

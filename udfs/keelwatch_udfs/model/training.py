@@ -1,5 +1,6 @@
 """Fitting an engine's model, and deciding whether a retrained one may take over."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -51,7 +52,7 @@ def complete_model(
             )
             for c in windows.profile.known(forecast.targets)
         ),
-        Signal("lscp_score", "The LSCP score", "", "lscp", 0),
+        Signal("lscp_score", "The LSCP score", "", "lscp", max(0, math.asinh(anomalies.threshold))),
     )
     certain = np.zeros((*residual.shape, 1))
     noise = measure_noise(

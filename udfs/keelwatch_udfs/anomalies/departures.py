@@ -1,0 +1,110 @@
+"""How far each of the monitor's signals is from normal, on one scale, as features for LSCP."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from keelwatch_udfs.anomalies.features import Feature
+from keelwatch_udfs.engine.profile import Profile
+from keelwatch_udfs.monitoring.charts import QUICK_LEVEL
+from keelwatch_udfs.monitoring.frozen import Stillness
+from keelwatch_udfs.monitoring.monitor import Monitor
+from keelwatch_udfs.monitoring.signals import Signal
+from keelwatch_udfs.preparation.windows import Windows
+
+# A signal's tolerance, from its floor, its held-out noise and the model's doubt at the window.
+_FLOOR_SHARE, _NOISE_SIGMAS, _DOUBT_SIGMAS = 0.9, 4.8, 3.6
+# In persistence times: the median that ignores bursts, and the average that shows what lasts.
+_RECENT, _LASTING = 3, 18
+# Healthy machines stray far for some hours, so a deviation counts for less until it has lasted.
+_NEW_SHARE = 0.4
+# In tolerances. The cap lets the average forget a gross fault soon after its repair.
+_MOST_REMEMBERED, _STUCK = 2.5, 3.0
+# Among dozens of features, only a power lets one large departure outweigh many small ones.
+_POWER = 3
+
+
+@dataclass
+class Recollection:
+    """What one day's departures hand to the next. It outlives a model, as a fault does."""
+
+    lasting: dict[str, float] = field(default_factory=dict)  # by signal
+    stillness: Stillness = field(default_factory=Stillness)
+
+
+class Departures:
+    """In tolerances: a signal that stays at 1 or beyond is out of the ordinary."""
+
+    def __init__(self, monitor: Monitor, profile: Profile, persistence: int) -> None:
+        self._monitor, self._persistence = monitor, persistence
+        sensors = {c.name: c for c in profile.known(monitor.frozen.channels)}
+        self.signals = monitor.signals + tuple(
+            Signal(f"{name}_stuck", sensors[name].label, "", "frozen", 0)
+            for name in monitor.frozen.channels
+        )
+        self._members: dict[str, list[int]] = {}
+        for i, signal in enumerate(self.signals):
+            shared = {"siblings": signal.family, "frozen": "stuck"}.get(signal.detector)
+            self._members.setdefault(shared or signal.name, []).append(i)
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """One for each family of siblings, one for stuck sensors, and one for any other signal."""
+        return tuple(Feature(name, name, ()) for name in self._members)
+
+    def measure(self, past: Recollection, windows: Windows, first: int = 0) -> np.ndarray:
+        """By signals, for the windows from `first` on. NaN where unknown. Advances `past`."""
+        check = self._monitor.frozen
+        still = past.stillness.advance(windows[first:], check.channels)[0]
+        trusted = check.trusted(windows, np.pad(still, ((first, 0), (0, 0))))
+        recent = self._recent(trusted)[first:]
+        size, lasted = np.abs(recent), np.sign(recent) * self._lasting(past, recent)
+        counted = np.sign(recent) * np.clip(lasted, _NEW_SHARE * size, size)
+        is_read = np.isfinite(windows[first:].means(check.channels))
+        values = np.hstack([counted, _STUCK * (is_read & (still >= check.frozen_after))])
+        values[~windows.under_way[first:] | np.isnan(recent).all(axis=1)] = np.nan
+        return values
+
+    def of_training(self, windows: Windows) -> np.ndarray:
+        """Where a person has accepted a new level, the old one was normal in its time."""
+        values = self.measure(Recollection(), windows)
+        if not self._monitor.accepted:
+            return values
+        before = Departures(replace(self._monitor, accepted={}), windows.profile, self._persistence)
+        at_the_time = before.measure(Recollection(), windows)
+        return np.where(np.abs(at_the_time) < np.abs(values), at_the_time, values)
+
+    def leaders(self, values: np.ndarray) -> np.ndarray:
+        """Windows by features: which of each feature's signals is furthest out."""
+        size = np.abs(np.nan_to_num(values))
+        own = [np.take(group, size[:, group].argmax(axis=1)) for group in self._members.values()]
+        return np.column_stack(own)
+
+    def rows(self, values: np.ndarray) -> np.ndarray:
+        """Windows by features, for the ensemble. A missing sensor counts as normal."""
+        furthest = np.take_along_axis(np.nan_to_num(values), self.leaders(values), axis=1)
+        return np.asarray(np.sign(furthest) * np.abs(furthest) ** _POWER)
+
+    def _recent(self, windows: Windows) -> np.ndarray:
+        """An unsteady window has no residuals, and is judged by the steady ones just before it."""
+        monitor = self._monitor
+        found, inputs = monitor.deviations(windows)
+        floor = _FLOOR_SHARE * np.array([signal.floor for signal in monitor.signals])
+        noise = _NOISE_SIGMAS * np.array([own.sigma[:, QUICK_LEVEL] for own in monitor.noises])
+        doubt = _DOUBT_SIGMAS * np.linalg.norm(found.doubt, axis=2)
+        shares = found.residual / np.hypot(np.maximum(floor, noise)[inputs], doubt)
+        is_harmless = [signal.detector == "spread" for signal in monitor.signals] & (shares < 0)
+        shares[is_harmless | (found.blameless & np.isfinite(shares))] = 0.0
+        span = pd.Timedelta(seconds=_RECENT * self._persistence * windows.seconds)
+        frame = pd.DataFrame(shares, windows.start.astype("datetime64[s]"))
+        return np.asarray(frame.rolling(span).median())
+
+    def _lasting(self, past: Recollection, recent: np.ndarray) -> np.ndarray:
+        names = [signal.name for signal in self._monitor.signals]
+        before = [past.lasting.get(name, 0.0) for name in names]
+        capped = pd.DataFrame(np.vstack([before, recent.clip(-_MOST_REMEMBERED, _MOST_REMEMBERED)]))
+        weight = 1 / (_LASTING * self._persistence)
+        averages = np.asarray(capped.ewm(alpha=weight, adjust=False, ignore_na=True).mean())
+        past.lasting = dict(zip(names, averages[-1].tolist(), strict=True))
+        return averages[1:]
