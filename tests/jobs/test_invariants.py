@@ -56,7 +56,9 @@ def test_anomalies_have_a_pattern_and_contributions(finished):
     anomalies = scores[scores["is_anomaly"]]
     patterns = anomalies.merge(finished.frame(PATTERNS), on=["model_id", "cluster"])
     assert len(patterns) == len(anomalies) > 0
-    assert {len(shares) for shares in anomalies["contributions"]} == {14}
+    assert all("low cylinder 3 exhaust" in words for words in patterns["description"])
+    leading = {max(shares, key=lambda share: share[1])[0] for shares in anomalies["contributions"]}
+    assert leading == {"cyl3_exhaust_temp_c"}
 
 
 def test_no_window_is_scored_by_a_model_that_saw_it(finished):

@@ -6,7 +6,7 @@ from keelwatch.lake.declaration import COUNT, ENGINE_KEY, FLAG, NUMBER, TEXT, TI
 from keelwatch.lake.tables.common import DAY, ENGINE, ENGINE_DAY, MODEL_ID, WINDOW_START
 
 CONTRIBUTIONS = Column(
-    "contributions", pa.map_(TEXT, NUMBER), "For an anomaly, each feature's Shapley value"
+    "contributions", pa.map_(TEXT, NUMBER), "For an anomaly, Shapley values: what each feature adds"
 )
 
 SCORES = Table(
@@ -17,7 +17,7 @@ SCORES = Table(
         *ENGINE_DAY,
         WINDOW_START,
         Column("score", NUMBER, "LSCP score; higher is stranger"),
-        Column("threshold", NUMBER, "The configured quantile of the training scores"),
+        Column("threshold", NUMBER, "From the scores of held-out blocks of the training span"),
         Column("is_anomaly", FLAG, "Whether the score is over the threshold"),
         Column("cluster", COUNT, "For an anomaly, its pattern in gold/patterns"),
         CONTRIBUTIONS,
@@ -59,7 +59,7 @@ PATTERN_COLUMNS = (
 
 PATTERNS = Table(
     "gold/patterns",
-    "K-means clusters of each model's training anomalies; `day` is the model's first day",
+    "The name of each label in gold/scores; `day` is when the model first gave that label",
     (*ENGINE_KEY, "model_id", "cluster"),
     (*ENGINE_DAY, MODEL_ID, *PATTERN_COLUMNS),
     partition=ENGINE_KEY,

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, EngineFiles
-from keelwatch.lake.tables import PATTERNS, REGISTRY
+from keelwatch.lake.tables import REGISTRY
 from keelwatch_udfs.engine import storage
 from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.engine.errors import KeelwatchError
@@ -18,17 +18,16 @@ if TYPE_CHECKING:
 
 
 class Registry:
-    """models/registry and gold/patterns, with what this task has added."""
+    """models/registry, with what this task has added."""
 
     def __init__(self, stored: dict[str, EngineFiles]) -> None:
-        self._models, self._patterns = stored[REGISTRY.name], stored[PATTERNS.name]
-        self._changes = {REGISTRY.name: Change(), PATTERNS.name: Change()}
+        self._models, self._change = stored[REGISTRY.name], Change()
 
     def changes(self) -> dict[str, Change]:
-        return dict(self._changes)
+        return {REGISTRY.name: self._change}
 
     def load[Kind](self, kind: type[Kind], wanted: Record) -> Kind:
-        return load_model(kind, self._models.after(self._changes[REGISTRY.name]), wanted)
+        return load_model(kind, self._models.after(self._change), wanted)
 
     def add(self, facts: Record, model: EngineModel) -> str:
         """Gives its id. A repeat adds nothing, unless the stored copy is no longer whole."""
@@ -37,7 +36,7 @@ class Registry:
         day, (spec, arrays) = facts["valid_from"].date(), storage.dump(model)
         row = facts | {"day": day, "format_version": FORMAT_VERSION, "spec": spec, "arrays": arrays}
         row["model_id"] = own = model_id(self._models, row)
-        models, patterns = Change(), Change()
+        models = Change()
         for file in (file for file in self._models.files if file.touches([day])):
             rows = rows_on(self._models.only([file]), day)
             if any(model_id(self._models, other) == own for other in rows):
@@ -46,11 +45,7 @@ class Registry:
                 models.removed.append(file)
         else:
             models.added.append(self._models.write(REGISTRY.from_records([row])))
-        if model.anomalies and all(row["model_id"] != own for row in rows_on(self._patterns, day)):
-            found = [{"day": day, "model_id": own} | p.row() for p in model.anomalies.patterns]
-            patterns.added.append(self._patterns.write(PATTERNS.from_records(found)))
-        for name, change in ((REGISTRY.name, models), (PATTERNS.name, patterns)):
-            self._changes[name] = Change.total([self._changes[name], change])
+        self._change = Change.total([self._change, models])
         return own
 
 

@@ -9,7 +9,15 @@ import pyarrow as pa
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import Change, days_between, midnight, with_day
 from keelwatch.lake.rewrite import Rewrite
-from keelwatch.lake.tables import ALERT_DAYS, RESIDUALS, SCORED_DAYS, SCORES, STATE, WINDOWS
+from keelwatch.lake.tables import (
+    ALERT_DAYS,
+    PATTERNS,
+    RESIDUALS,
+    SCORED_DAYS,
+    SCORES,
+    STATE,
+    WINDOWS,
+)
 from keelwatch.planning.history import History
 from keelwatch.planning.scoring import DayPlan
 from keelwatch.stages.frames import to_arrow
@@ -38,7 +46,8 @@ class DayScorer:
         self._state: EngineState | None = None
         self._scorers: dict[str | None, Scorer] = {}
         self._held: tuple[date, Windows] | None = None  # with their last day
-        self._rewrites = {t.name: Rewrite(job.stored[t.name]) for t in (SCORES, RESIDUALS, STATE)}
+        rewritten = PATTERNS, SCORES, RESIDUALS, STATE
+        self._rewrites = {table.name: Rewrite(job.stored[table.name]) for table in rewritten}
         self._days: list[Record] = []
         self.alerts: list[Record] = []  # each as it stood at the end of each day
 
@@ -64,6 +73,9 @@ class DayScorer:
                         own = with_day(to_arrow(columns), plan.day)
                         own = own.append_column("model_id", pa.repeat(state.model_id, len(own)))
                         rows[table.name].append(own)
+                keys = {"day": plan.day, "model_id": state.model_id}
+                if found := [keys | pattern.row() for pattern in scored.patterns]:
+                    rows[PATTERNS.name].append(PATTERNS.from_records(found))
             record["wants_training"] = (
                 record.get("wants_training") or state.learning_marks() > marks
             )
