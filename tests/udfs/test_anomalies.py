@@ -1,15 +1,21 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 import shap
 
 import names as ch
-from engines import TWO_STROKE, simulated
+from engines import PERSISTENCE, TWO_STROKE, altered, at, baseline_of, fault, simulated, until
 from keelwatch_udfs.anomalies.features import Feature, duplicates, paper_features
 from keelwatch_udfs.anomalies.model import fit_anomalies
 from keelwatch_udfs.anomalies.options import Anomalies
 from keelwatch_udfs.anomalies.shapley import shapley_values
+from keelwatch_udfs.engine import storage
+from keelwatch_udfs.model.flagging import Flagger, FlagState, fit_flags
+from keelwatch_udfs.model.options import Methods
+from keelwatch_udfs.monitoring.monitor import fit_monitor
 
 FEATURES = tuple(Feature(name, name.title(), (name,)) for name in ("boost", "inlet", "oil", "fuel"))
 ODD = {"boost": [9, -9, 0, 0], "oil": [0, 0, 9, 0], "fuel": [0, 0, 0, -9]}
@@ -75,3 +81,128 @@ def test_shapley_values_equal_the_shap_librarys():
     sampled = shapley_values(ensemble.score, rows, references, 2)
     assert sampled.sum(axis=1) == pytest.approx(theirs.sum(axis=1))
     assert sampled[1].argmax() == 2
+
+
+def test_features_that_do_not_play_keep_their_values():
+    rows, players = np.array([[1.0, 2, 3], [4, 5, 6]]), np.array([[2], [0]])
+    shares = shapley_values(lambda x: x.prod(axis=1), rows, np.ones((2, 3)), 2, players)
+    assert shares.tolist() == [[6 - 2], [120 - 30]]
+
+
+def trained(monitor, days=30, seed=0, earlier=None, **settings):
+    methods = Methods(lscp=Anomalies(detectors=6, **settings))
+    return monitor, fit_flags(monitor, until(simulated(), days), methods, seed, earlier)[0]
+
+
+@cache
+def baseline(**settings):
+    return trained(baseline_of(simulated()), **settings)
+
+
+def nights(windows, model=None, days=range(30, 50)):
+    """Rows of gold/scores with their patterns' words. The state goes through storage each day."""
+    monitor, anomalies = model or baseline()
+    flagger, state = Flagger(anomalies, monitor, windows.profile, PERSISTENCE), FlagState()
+    rows, words = [], {}
+    for day in days:
+        edges = [at(day + offset).timestamp() for offset in (-0.25, 0, 1)]
+        context, first, last = windows.start.searchsorted(edges)
+        flags = flagger.step(state, windows[context:last], first - context)
+        for pattern in state.newly_seen("model", flags.patterns):
+            assert pattern.cluster not in words
+            words[pattern.cluster] = pattern.description
+        rows.append(pd.DataFrame(flags.rows).assign(day=day))
+        state = storage.load(FlagState, *storage.dump(state))
+    table = pd.concat(rows, ignore_index=True)
+    return table.assign(words=table["cluster"].map(words))
+
+
+def shifted(windows, channel, day, by):
+    return altered(windows, channel, day, lambda values: values + by)
+
+
+def test_a_healthy_engine_is_scored_throughout_and_hardly_flagged():
+    rows, windows = nights(simulated()), simulated()
+    assert len(rows) > 0.95 * windows.under_way[windows.start >= at(30).timestamp()].sum()
+    assert rows["is_anomaly"].mean() <= 0.01
+
+
+def test_one_cylinders_fault_is_flagged_named_and_explained_until_its_repair():
+    rows = nights(simulated(fault("exhaust_valve_leak", 36, 30, until=44, cylinder=2)))
+    faulty = rows[rows["day"].between(37, 43)]
+    assert faulty["is_anomaly"].mean() > 0.9
+    assert not rows.loc[rows["window_start"] > at(44.1).replace(tzinfo=None), "is_anomaly"].any()
+    assert set(faulty["words"].dropna()) == {"high cylinder 2 exhaust"}
+    leading = {max(own, key=lambda s: s[1])[0] for own in faulty["contributions"].dropna()}
+    assert leading == {"cyl2_exhaust_temp_c"}
+
+
+def test_a_passing_deviation_is_not_flagged_but_the_same_one_is_once_it_lasts():
+    hot = shifted(simulated(), "cyl2_exhaust_temp_c", 36, 22)
+    assert nights(hot, days=[36, 37]).query("day == 37")["is_anomaly"].mean() > 0.9
+    passing = nights(shifted(hot, "cyl2_exhaust_temp_c", 36.15, -22), days=[36, 37])
+    assert len(passing) > 250
+    assert not passing["is_anomaly"].any()
+
+
+def test_a_lost_sensor_is_no_anomaly_and_hides_none():
+    lost = shifted(simulated(), "cyl4_exhaust_temp_c", 35, np.nan)
+    rows = nights(shifted(lost, "cyl2_exhaust_temp_c", 37, -60), days=[36, 37])
+    assert rows.groupby("day")["is_anomaly"].mean().tolist() == pytest.approx([0, 1], abs=0.1)
+
+
+def test_a_stuck_sensor_is_named():
+    stuck = altered(simulated(), "cyl2_exhaust_temp_c", 36, lambda values: np.nanmedian(values))
+    std = stuck.std.copy()
+    std[stuck.start >= at(36).timestamp(), stuck.names.index("cyl2_exhaust_temp_c")] = 0
+    rows = nights(replace(stuck, std=std), days=[36, 37])
+    assert set(rows.query("day == 37")["words"]) == {"stuck cylinder 2 exhaust"}
+
+
+def test_each_kind_of_anomaly_has_its_own_label_whatever_the_model():
+    hot = shifted(simulated(), "cyl2_exhaust_temp_c", 36, 90)
+    kinds = {
+        "high cylinder 2 exhaust": hot,
+        "low cylinder 2 exhaust": shifted(simulated(), "cyl2_exhaust_temp_c", 36, -90),
+        "high cylinder 3 exhaust": shifted(simulated(), "cyl3_exhaust_temp_c", 36, 90),
+        "high cylinder 2 exhaust, low lube oil pressure": shifted(
+            hot, "lube_oil_inlet_press_bar", 36, -0.4
+        ),
+    }
+    monitor = fit_monitor(until(simulated(), 35), at(30).timestamp(), PERSISTENCE)
+    retrained, labels = trained(monitor, 35, seed=1, earlier=baseline()[1]), set()
+    for words, windows in kinds.items():
+        last = [nights(windows, model, [36, 37]).iloc[-1] for model in (baseline(), retrained)]
+        assert [row["words"] for row in last] == [words, words]
+        assert last[0]["cluster"] == last[1]["cluster"]
+        labels.add(last[0]["cluster"])
+    assert len(labels) == len(kinds)
+
+
+def test_labels_of_k_means_are_never_given_another_meaning():
+    monitor, paper = baseline(features="paper")
+    _, between = trained(monitor, earlier=paper)
+    assert between.retired == paper.patterns != []
+    rows = nights(shifted(simulated(), "cyl2_exhaust_temp_c", 36, 90), (monitor, between), [36])
+    assert rows["cluster"].min() > 1000
+
+
+def test_an_accepted_level_does_not_blunt_the_ensemble():
+    monitor = replace(baseline()[0], accepted={"cyl2_exhaust_temp_c": 40.0})
+    as_before = nights(simulated(), trained(monitor), [36, 37]).query("day == 37")
+    assert set(as_before["words"]) == {"low cylinder 2 exhaust"}
+
+
+def test_the_papers_features_get_k_means_labels_and_a_held_out_threshold():
+    model = baseline(features="paper")
+    rows = nights(shifted(simulated(), ch.BOOST, 36, 3), model, [36]).query("is_anomaly")
+    assert len(rows) > 100
+    assert set(rows["cluster"]) <= {0, 1, 2, 3}
+    assert rows["words"].notna().all()
+    assert {len(shares) for shares in rows["contributions"]} == {14}
+    ensemble = model[1].ensemble
+    assert model[1].threshold > 2 * np.quantile(ensemble.score(ensemble.points), 0.998)
+
+
+def test_load_corrected_is_another_name_for_the_default():
+    assert storage.dump(baseline(features="load_corrected")[1]) == storage.dump(baseline()[1])
