@@ -9,9 +9,10 @@ import shap
 import names as ch
 from engines import PERSISTENCE, TWO_STROKE, altered, at, baseline_of, fault, simulated, until
 from keelwatch_udfs.anomalies.features import Feature, duplicates, paper_features
-from keelwatch_udfs.anomalies.model import fit_anomalies
+from keelwatch_udfs.anomalies.model import fit_anomalies, fit_detector
 from keelwatch_udfs.anomalies.options import Anomalies
 from keelwatch_udfs.anomalies.shapley import shapley_values
+from keelwatch_udfs.anomalies.thresholds import held_out_scores
 from keelwatch_udfs.engine import storage
 from keelwatch_udfs.model.flagging import Flagger, FlagState, fit_flags
 from keelwatch_udfs.model.options import Methods
@@ -138,41 +139,41 @@ def test_one_cylinders_fault_is_flagged_named_and_explained_until_its_repair():
 
 
 def test_a_passing_deviation_is_not_flagged_but_the_same_one_is_once_it_lasts():
-    hot = shifted(simulated(), "cyl2_exhaust_temp_c", 36, 22)
-    assert nights(hot, days=[36, 37]).query("day == 37")["is_anomaly"].mean() > 0.9
-    passing = nights(shifted(hot, "cyl2_exhaust_temp_c", 36.15, -22), days=[36, 37])
+    hot = shifted(simulated(), "cyl2_exhaust_temp_c", 33, 15)
+    assert nights(hot, days=[33, 34]).query("day == 34")["is_anomaly"].mean() > 0.9
+    passing = nights(shifted(hot, "cyl2_exhaust_temp_c", 33.15, -15), days=[33, 34])
     assert len(passing) > 250
     assert not passing["is_anomaly"].any()
 
 
 def test_a_lost_sensor_is_no_anomaly_and_hides_none():
-    lost = shifted(simulated(), "cyl4_exhaust_temp_c", 35, np.nan)
-    rows = nights(shifted(lost, "cyl2_exhaust_temp_c", 37, -60), days=[36, 37])
+    lost = shifted(simulated(), "cyl4_exhaust_temp_c", 33, np.nan)
+    rows = nights(shifted(lost, "cyl2_exhaust_temp_c", 35, -60), days=[34, 35])
     assert rows.groupby("day")["is_anomaly"].mean().tolist() == pytest.approx([0, 1], abs=0.1)
 
 
 def test_a_stuck_sensor_is_named():
-    stuck = altered(simulated(), "cyl2_exhaust_temp_c", 36, lambda values: np.nanmedian(values))
+    stuck = altered(simulated(), "cyl2_exhaust_temp_c", 34, lambda values: np.nanmedian(values))
     std = stuck.std.copy()
-    std[stuck.start >= at(36).timestamp(), stuck.names.index("cyl2_exhaust_temp_c")] = 0
-    rows = nights(replace(stuck, std=std), days=[36, 37])
-    assert set(rows.query("day == 37")["words"]) == {"stuck cylinder 2 exhaust"}
+    std[stuck.start >= at(34).timestamp(), stuck.names.index("cyl2_exhaust_temp_c")] = 0
+    rows = nights(replace(stuck, std=std), days=[34, 35])
+    assert set(rows.query("day == 35")["words"]) == {"stuck cylinder 2 exhaust"}
 
 
 def test_each_kind_of_anomaly_has_its_own_label_whatever_the_model():
-    hot = shifted(simulated(), "cyl2_exhaust_temp_c", 36, 90)
+    hot = shifted(simulated(), "cyl2_exhaust_temp_c", 34, 90)
     kinds = {
         "high cylinder 2 exhaust": hot,
-        "low cylinder 2 exhaust": shifted(simulated(), "cyl2_exhaust_temp_c", 36, -90),
-        "high cylinder 3 exhaust": shifted(simulated(), "cyl3_exhaust_temp_c", 36, 90),
+        "low cylinder 2 exhaust": shifted(simulated(), "cyl2_exhaust_temp_c", 34, -90),
+        "high cylinder 3 exhaust": shifted(simulated(), "cyl3_exhaust_temp_c", 34, 90),
         "high cylinder 2 exhaust, low lube oil pressure": shifted(
-            hot, "lube_oil_inlet_press_bar", 36, -0.4
+            hot, "lube_oil_inlet_press_bar", 34, -0.4
         ),
     }
-    monitor = fit_monitor(until(simulated(), 35), at(30).timestamp(), PERSISTENCE)
-    retrained, labels = trained(monitor, 35, seed=1, earlier=baseline()[1]), set()
+    monitor = fit_monitor(until(simulated(), 34), at(30).timestamp(), PERSISTENCE)
+    retrained, labels = trained(monitor, 34, seed=1, earlier=baseline()[1]), set()
     for words, windows in kinds.items():
-        last = [nights(windows, model, [36, 37]).iloc[-1] for model in (baseline(), retrained)]
+        last = [nights(windows, model, [34, 35]).iloc[-1] for model in (baseline(), retrained)]
         assert [row["words"] for row in last] == [words, words]
         assert last[0]["cluster"] == last[1]["cluster"]
         labels.add(last[0]["cluster"])
@@ -183,25 +184,36 @@ def test_labels_of_k_means_are_never_given_another_meaning():
     monitor, paper = baseline(features="paper")
     _, between = trained(monitor, earlier=paper)
     assert between.retired == paper.patterns != []
-    rows = nights(shifted(simulated(), "cyl2_exhaust_temp_c", 36, 90), (monitor, between), [36])
+    rows = nights(shifted(simulated(), "cyl2_exhaust_temp_c", 34, 90), (monitor, between), [34])
     assert rows["cluster"].min() > 1000
 
 
 def test_an_accepted_level_does_not_blunt_the_ensemble():
     monitor = replace(baseline()[0], accepted={"cyl2_exhaust_temp_c": 40.0})
-    as_before = nights(simulated(), trained(monitor), [36, 37]).query("day == 37")
+    as_before = nights(simulated(), trained(monitor), [34, 35]).query("day == 35")
     assert set(as_before["words"]) == {"low cylinder 2 exhaust"}
 
 
-def test_the_papers_features_get_k_means_labels_and_a_held_out_threshold():
+def test_the_papers_features_get_k_means_labels():
     model = baseline(features="paper")
-    rows = nights(shifted(simulated(), ch.BOOST, 36, 3), model, [36]).query("is_anomaly")
+    rows = nights(shifted(simulated(), ch.BOOST, 34, 3), model, [34]).query("is_anomaly")
     assert len(rows) > 100
     assert set(rows["cluster"]) <= {0, 1, 2, 3}
     assert rows["words"].notna().all()
     assert {len(shares) for shares in rows["contributions"]} == {14}
-    ensemble = model[1].ensemble
-    assert model[1].threshold > 2 * np.quantile(ensemble.score(ensemble.points), 0.998)
+
+
+def test_held_out_scores_foretell_those_of_later_rows_as_the_rows_own_do_not():
+    noise = np.random.default_rng(0).normal(size=(4000, 6))
+    wandering = pd.DataFrame(noise).ewm(span=60).mean().to_numpy()[400:]
+    past, later, settings = wandering[:1200], wandering[1200:], Anomalies(detectors=6)
+    detector = fit_detector(past, settings, 0)
+
+    def flagged_over(scores):
+        return (detector.decision_function(later) > np.quantile(scores, 0.9)).mean()
+
+    assert flagged_over(held_out_scores(past, past, settings, 0)) < 0.15
+    assert flagged_over(detector.decision_scores_) > 0.3
 
 
 def test_load_corrected_is_another_name_for_the_default():
