@@ -14,7 +14,7 @@ from torch import nn
 from common import Verdicts
 from keelwatch.stages.simulation import windows_of
 from keelwatch_udfs.forecasting.cleaning import run_numbers
-from keelwatch_udfs.forecasting.forecaster import candidate_features, fit_forecaster, split
+from keelwatch_udfs.forecasting.forecaster import Examples, Forecaster, candidate_features, split
 from keelwatch_udfs.forecasting.options import Forecasting
 from keelwatch_udfs.preparation.windows import Windows
 from keelwatch_udfs.simulation.fleet import plan_fleet
@@ -39,8 +39,13 @@ def main() -> None:
     (ship,) = plan_fleet(1, options.days, options.seed, faults_per_ship=0)
     training, held_out = split(windows_of(ship), 0.8)
     features, targets = candidate_features(training)
-    # Also the warm-up, and the scaling that both use.
-    scaling = fit_forecaster(training, features, "gru", Forecasting(steps=5), options.seed)
+
+    def fit(steps: int) -> Forecaster:
+        # The peer sees only the past, so this one does too.
+        settings = Forecasting(steps=steps, present_inputs=False)
+        return Examples.of(training, features, settings).trained("gru", settings, options.seed)
+
+    scaling = fit(5)  # also the warm-up
     seen, unseen = ((w.means(features) - scaling.low) / scaling.span for w in (training, held_out))
     trained, tested = examples(training, seen), examples(held_out, unseen)
     print(f"{len(trained):,} examples of {len(features)} features; {len(tested):,} held out")
@@ -71,7 +76,7 @@ def main() -> None:
 
     for steps in (80, 160, 320, 640, 1280):  # from the nightly default up
         began = time.process_time()
-        model = fit_forecaster(training, features, "gru", Forecasting(steps=steps), options.seed)
+        model = fit(steps)
         seconds = time.process_time() - began
         reached = error((model.forecast(held_out, features)[tested] - scaling.low) / scaling.span)
         print(f"Ours, {steps} steps: RMSE {reached:.4f} in {seconds:.2f} CPU s")

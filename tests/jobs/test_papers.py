@@ -39,12 +39,19 @@ def test_a_pooled_survey_shares_one_model_and_replaces_the_last(copy):
 
 
 def test_study_compares_nine_networks_with_the_last_value(copy):
-    result = copy.cli("study", "--vessel", HEALTHY, "--steps", 30, "--learn-change")
+    result = copy.cli("study", "--vessel", HEALTHY, "--steps", 30)
     assert result.exit_code == 0
     rows = copy.frame(STUDY)
     assert set(rows["window_seconds"]) == {60}
     features = rows.groupby(["feature_set", "model"]).size()
-    assert len(features) == 10
+    assert len(features) == 13
     assert features["targets", "gru"] < features["well_fitted", "gru"] <= features["all", "gru"]
-    fit = rows[rows["channel"] == "cyl1_exhaust_temp_c"].groupby("model")["r2"].max()
-    assert fit.drop("last_value").max() > fit["last_value"] > 0.5
+    mse = rows[rows["is_target"]].pivot(index="channel", columns=["feature_set", "model"])["mse"]
+    ratios = mse["well_fitted"].div(mse["none", "last_value"], axis=0).median()
+    assert ratios.max() < 0.85
+
+
+def test_the_papers_own_study_forecasts_the_inputs_too(copy):
+    assert copy.cli("study", "--vessel", HEALTHY, "--paper", "--steps", 2).exit_code == 0
+    speed = copy.frame(STUDY, channel="engine_speed_rpm", feature_set="all").set_index("model")
+    assert sorted(speed["mse"].dropna().index) == ["gru", "lstm", "rnn"]

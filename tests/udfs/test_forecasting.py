@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -8,14 +9,18 @@ import torch
 from sklearn import metrics
 
 import names as ch
-from engines import simulated, until
+from engines import altered, at, simulated, until
 from keelwatch_udfs.forecasting.cleaning import drop_outliers, fill_gaps, run_numbers
 from keelwatch_udfs.forecasting.ewma import control_limit, ewma, lasting
-from keelwatch_udfs.forecasting.forecaster import fit_forecaster, select_forecaster
+from keelwatch_udfs.forecasting.forecaster import Examples, Outlook, last_value_metrics
+from keelwatch_udfs.forecasting.limits import Limits
+from keelwatch_udfs.forecasting.linear import changes, fit_linear_path
 from keelwatch_udfs.forecasting.metrics import fit_metrics
 from keelwatch_udfs.forecasting.network import Adam, Network
-from keelwatch_udfs.forecasting.options import Forecasting
+from keelwatch_udfs.forecasting.options import PAPER, Forecasting
 from keelwatch_udfs.forecasting.recurrence import predict
+from keelwatch_udfs.forecasting.selection import select_forecaster
+from keelwatch_udfs.forecasting.study import study
 
 NAN, QUICK = np.nan, Forecasting(steps=30)
 FEATURES = (ch.RPM, ch.BOOST, ch.TURBINE_IN)
@@ -73,22 +78,128 @@ def test_an_exceedance_must_last():
 
 
 @pytest.mark.parametrize("cell", ["rnn", "lstm", "gru"])
-def test_a_forecast_uses_only_the_past_of_its_own_run(cell):
-    training = until(simulated(), 20)
-    forecaster = fit_forecaster(training, FEATURES, cell, QUICK, seed=0)
-    run = simulated()[simulated().steady][:60]
+@pytest.mark.parametrize("predicts", ["change", "value"])
+@pytest.mark.parametrize("present_inputs", [False, True])
+def test_a_forecast_sees_its_own_runs_past_and_no_present_but_the_inputs(
+    cell, predicts, present_inputs
+):
+    settings = Forecasting(steps=3, predicts=predicts, present_inputs=present_inputs)
+    forecaster = Examples.of(until(simulated(), 10), FEATURES, settings).trained(cell, settings, 0)
+    run = simulated()[simulated().steady & simulated().under_way][:60]
     assert run.follows[1:].all()
     windows = run[np.r_[0:20, 25:60]]
-    changed = replace(windows, mean=windows.mean + 5 * np.isin(np.arange(55), [10, 40])[:, None])
-    before, after = (forecaster.forecast(w, FEATURES) for w in (windows, changed))
+    before = forecaster.forecast(windows, FEATURES[1:])
     assert np.flatnonzero(np.isnan(before[:, 0])).tolist() == [0, 20]
-    moved = np.flatnonzero(np.abs(after - before).max(axis=1) > 0)
-    assert {11, 41} <= set(moved) <= {*range(11, 20), *range(41, 55)}
+    assert np.isnan(forecaster.forecast(windows, (ch.RPM,))).all() == present_inputs
+    for name in FEATURES:
+        cells = np.outer(np.isin(np.arange(55), [17, 40]), np.array(windows.names) == name)
+        after = forecaster.forecast(replace(windows, mean=windows.mean + cells), FEATURES[1:])
+        moved = set(np.flatnonzero(np.abs(after - before).max(axis=1) > 0))
+        seen_at_once = {17, 40} if present_inputs and name == ch.RPM else set()
+        assert {18, 41} | seen_at_once <= moved <= {18, 19, *range(41, 55)} | seen_at_once
+
+
+def lagging_plant(rows=2000):
+    """Two meters of one input, and a channel that goes half of the way to it at each step."""
+    rng = np.random.default_rng(0)
+    load = np.repeat(rng.uniform(size=rows // 20), 20)
+    meter = load + rng.normal(0, 0.002, rows)
+    return np.column_stack([load, meter, ewma(load[:, None], 0.5, load[:1].copy())])
+
+
+def test_the_linear_path_learns_a_lag_and_outlives_an_input():
+    values, runs = lagging_plant(), np.ones(2000, int)
+    path = fit_linear_path(values[:1500], runs[:1500], (0, 1), first_lag=0)
+    wanted = changes(values, runs)[1500:, 2]
+    for lost in [], [0], [1]:
+        seen = values.copy()
+        seen[:, lost] = NAN
+        error = path.predict(seen, runs)[0][1500:, 2] - wanted
+        assert error.std() < 0.05 * wanted.std()
+
+
+@cache
+def learnt(settings=QUICK):
+    return select_forecaster(until(simulated(), 30), settings, seed=0)
+
+
+def later(windows):
+    return windows[windows.start >= at(30).timestamp()]
+
+
+def mse_ratio(model, windows):
+    mse = model.forecaster.metrics(windows, model.targets)["mse"]
+    return mse / last_value_metrics(windows, model.targets)["mse"]
+
+
+def flags(model, windows):
+    outlook = model.forecaster.outlook(windows, model.targets)
+    chart, limit = model.limits.chart(outlook, QUICK, np.zeros((2, len(model.targets))))
+    return np.abs(chart) > limit
+
+
+def test_it_beats_the_last_value_at_a_level_that_it_never_saw():
+    model, windows = learnt(), later(simulated())
+    assert np.median(mse_ratio(model, windows)) < 0.85
+    hotter = altered(windows, ch.TURBINE_IN, 0, lambda values: values + 300)
+    np.testing.assert_allclose(mse_ratio(model, hotter), mse_ratio(model, windows), rtol=1e-4)
+
+
+def test_a_network_that_loses_is_not_used_unless_asked_for():
+    poor = PAPER.model_copy(update={"steps": 2})
+    asked, windows = learnt(poor), later(simulated())
+    assert (asked.rmse > asked.last_value_rmse).all()
+    assert (mse_ratio(asked, windows) > 1).all()
+    guarded = learnt(poor.model_copy(update={"fall_back": True}))
+    assert guarded.forecaster.fallbacks == guarded.targets
+    np.testing.assert_allclose(mse_ratio(guarded, windows), 1)
+    np.testing.assert_equal(guarded.rmse, asked.rmse)
+
+
+def test_calibrated_limits_spare_healthy_windows_and_show_a_step():
+    model, windows = learnt(), later(simulated())
+    textbook = learnt(QUICK.model_copy(update={"limits": "textbook"}))
+    np.testing.assert_allclose(textbook.limits.sigma[0], textbook.rmse[0])
+    calibrated, plain = (flags(m, windows)[windows.under_way].any(1) for m in (model, textbook))
+    assert calibrated.mean() < 0.01 < plain.mean()
+    row = np.flatnonzero(windows.working_for >= 3 * 3600)[50]
+    day = (windows.start[row] - at(0).timestamp()) / 86_400
+    stepped = flags(model, altered(windows, ch.TURBINE_IN, day - 1e-4, lambda values: values + 20))
+    assert [model.targets[i] for i in np.flatnonzero(stepped[row])] == [ch.TURBINE_IN]
+
+
+def test_the_limit_is_that_of_errors_whose_variance_changes():
+    leverage, rng = np.array([0, 0, 8, 0, 0, 3, 0.0])[:, None], np.random.default_rng(0)
+    leverage = np.r_[np.zeros((40, 1)), leverage]
+    errors = rng.normal(size=(47, 20_000)) * np.sqrt(1 + leverage)
+    limits, state = Limits(np.ones(20_000), per_leverage=1), np.zeros((2, 20_000))
+    outlook = Outlook(errors, errors, 0 * errors, leverage)
+    # In two parts, as two nights would chart it.
+    limits.chart(Outlook(*(column[:43] for column in outlook)), QUICK, state)
+    chart, limit = limits.chart(outlook.since(43), QUICK, state)
+    np.testing.assert_allclose(3 * chart.std(axis=1), limit[:, 0], rtol=0.02)
+
+
+def test_a_target_that_never_moved_has_no_limit_and_widens_no_other():
+    still = altered(simulated(), ch.TURBINE_IN, -1, lambda values: 0 * values + 400)
+    model = select_forecaster(until(still, 30), QUICK, seed=0)
+    is_still = np.array(model.targets) == ch.TURBINE_IN
+    assert np.isnan(model.limits.sigma).tolist() == is_still.tolist()
+    assert np.nanmedian(model.limits.sigma / learnt().limits.sigma) < 1.5
+
+
+def test_a_study_has_the_linear_path_as_a_contender_unless_it_is_the_papers():
+    def models(settings):
+        rows = study(until(simulated(), 10), settings.model_copy(update={"steps": 1}), seed=0)
+        return {row["model"] for row in rows}
+
+    assert models(PAPER) == {"last_value", "rnn", "lstm", "gru"}
+    assert models(QUICK) == {"last_value", "linear", "rnn", "lstm", "gru"}
 
 
 def test_scaling_comes_from_the_training_windows_and_a_seed_repeats():
     training = until(simulated(), 5)
-    one, other = (fit_forecaster(training, FEATURES, "gru", QUICK, seed=1) for _ in range(2))
+    one, other = (Examples.of(training, FEATURES, QUICK).trained("gru", QUICK, 1) for _ in range(2))
     seen = training.means(FEATURES)[training.under_way]
     assert (one.low >= np.nanmin(seen, axis=0)).all()
     assert (one.low + one.span <= np.nanmax(seen, axis=0) + 1e-9).all()
@@ -105,18 +216,16 @@ def test_nightly_selection_drops_a_feature_that_is_only_noise():
 
 
 @pytest.mark.parametrize("cell", ["rnn", "lstm", "gru"])
-@pytest.mark.parametrize("shortcut", [False, True])
-def test_stored_weights_forecast_as_they_do_in_torch(cell, shortcut):
+def test_stored_weights_forecast_as_they_do_in_torch(cell):
     torch.manual_seed(0)
-    network = Network(cell, 3, 5, shortcut)
+    network = Network(cell, 3, 5, 2)
     torch.nn.init.normal_(network.head.weight)
-    scaled, runs = torch.rand(40, 3), np.repeat([1, 2, -1, 3], [20, 1, 4, 15])
-    expected = np.full((40, 3), NAN)
-    for first, last in (0, 20), (25, 40):
-        expected[first + 1 : last] = network(scaled[None, first : last - 1])[0].detach().numpy()
+    fed, runs = torch.rand(40, 3), np.repeat([1, 2, -1, 3], [20, 1, 4, 15])
+    expected = np.full((40, 2), NAN)
+    for first, last in (0, 20), (20, 21), (25, 40):
+        expected[first:last] = network(fed[None, first:last])[0].detach().numpy()
     weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
-    found = predict(cell, weights, shortcut, scaled.numpy(), runs)
-    np.testing.assert_allclose(found, expected, atol=1e-5)
+    np.testing.assert_allclose(predict(cell, weights, fed.numpy(), runs), expected, atol=1e-5)
 
 
 def test_adam_steps_as_torchs_does():

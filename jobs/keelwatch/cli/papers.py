@@ -26,8 +26,13 @@ _PATTERNS = """
 _STUDY = """
     SELECT vessel_id, engine_id, window_seconds AS "window, s", feature_set, model,
         count(*) AS features, avg(r2) FILTER (is_target) AS r2, avg(mae) FILTER (is_target) AS mae,
-        avg(mse) FILTER (is_target) AS mse, avg(mape_pct) FILTER (is_target) AS mape_pct
-    FROM gold.study WHERE vessel_id IN $vessels GROUP BY ALL ORDER BY ALL"""
+        avg(mse) FILTER (is_target) AS mse, avg(mape_pct) FILTER (is_target) AS mape_pct,
+        median(mse / nullif(last_mse, 0)) FILTER (is_target) AS "mse / last value's"
+    FROM gold.study JOIN (
+        SELECT vessel_id, engine_id, channel, mse AS last_mse
+        FROM gold.study WHERE model = 'last_value'
+    ) USING (vessel_id, engine_id, channel)
+    WHERE vessel_id IN $vessels GROUP BY ALL ORDER BY ALL"""
 
 
 def _analyse(
@@ -93,9 +98,14 @@ def study(
     window: Annotated[
         str | None, typer.Option(help="Resolution; by default 10s, or the logger's if slower.")
     ] = None,
-    steps: Annotated[int, typer.Option(min=1, help="Gradient steps for each network.")] = 400,
+    paper: Annotated[
+        bool, typer.Option("--paper", help="Use the paper's own settings over the config's.")
+    ] = False,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Gradient steps for each network.")
+    ] = None,
     learn_change: Annotated[
-        bool, typer.Option("--learn-change", help="Predict the change, as the nightly model does.")
+        bool, typer.Option("--learn-change", help="Predict the change, even with --paper.")
     ] = False,
 ) -> None:
     """Run the forecasting paper: RNN, LSTM and GRU on three sets of features.
@@ -104,6 +114,7 @@ def study(
     """
     from keelwatch.planning.scope import Scope
     from keelwatch.stages import study as stage
+    from keelwatch_udfs.forecasting.options import PAPER
     from keelwatch_udfs.model.options import Methods
 
     try:
@@ -111,8 +122,13 @@ def study(
     except ValueError:
         raise typer.BadParameter("write --window as 10s or 1min: it must divide a day") from None
 
+    overrides = PAPER.choices() if paper else {}
+    overrides |= {"steps": steps} if steps else {}
+    overrides |= {"predicts": "change"} if learn_change else {}
+
     def work(run: Run) -> Outcome:
-        return stage.study(run, length, steps, learn_change)
+        return stage.study(run, length, overrides)
 
     scope = Scope(tuple(vessel or ()), first, last)
-    _analyse("study", work, lake, config, scope, {"gold.study: means over the targets": _STUDY})
+    title = "gold.study: means over the targets, and their median against the last value"
+    _analyse("study", work, lake, config, scope, {title: _STUDY})

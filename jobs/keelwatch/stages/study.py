@@ -1,5 +1,6 @@
 """Study: the forecasting paper's comparison for each engine, on windows made afresh from bronze."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -34,10 +35,10 @@ class StudyJob:
     hold: timedelta | None
     profile: Profile
     settings: Forecasting
-    shortcut: bool
 
 
-def study(run: Run, window: timedelta | None, steps: int, shortcut: bool) -> Outcome:
+def study(run: Run, window: timedelta | None, overrides: Mapping[str, object]) -> Outcome:
+    """`overrides` take the place of the config's `forecaster` settings."""
     readings, output = run.lake.engine_files(READINGS), run.lake.engine_files(STUDY)
     jobs = [
         StudyJob(
@@ -48,8 +49,7 @@ def study(run: Run, window: timedelta | None, steps: int, shortcut: bool) -> Out
             window,
             run.config.vessel(engine.vessel_id).hold,
             run.config.profile(*engine),
-            run.config.forecaster.model_copy(update={"steps": steps}),
-            shortcut,
+            run.config.forecaster.model_copy(update=overrides),
         )
         for engine, days in days_in_span(run.lake, run.scope).items()
     ]
@@ -80,7 +80,7 @@ def study_engine(job: StudyJob) -> Change:
         prepare_day(day, *readings.read(day, lead), job.profile, window, job.hold) for day in days
     )
     windows = Windows.from_days(prepared, job.profile, window)
-    rows = paper.study(windows, job.settings, seed_for(*job.readings.engine), job.shortcut)
+    rows = paper.study(windows, job.settings, seed_for(*job.readings.engine))
     span = {"day": days[0], "last_day": days[-1], "window_seconds": window.total_seconds()}
     return job.output.replace_all(STUDY.from_records([span | row for row in rows]))
 

@@ -1,16 +1,23 @@
 """The textbook EWMA chart, and the rule that an exceedance must last."""
 
 import numpy as np
+from numba import njit
 
 
 def ewma(residuals: np.ndarray, weight: float, state: np.ndarray) -> np.ndarray:
     """z = weight × residual + (1 − weight) × z, by column. NaN is skipped. Advances `state`."""
+    return _ewma(np.ascontiguousarray(residuals, dtype=float), float(weight), state)
+
+
+@njit(cache=True)
+def _ewma(residuals: np.ndarray, weight: float, state: np.ndarray) -> np.ndarray:
     chart = np.full(residuals.shape, np.nan)
-    known = np.isfinite(residuals)
-    for i in np.flatnonzero(known.any(axis=1)):
-        state += np.where(known[i], weight * (residuals[i] - state), 0.0)
-        chart[i] = state
-    return np.where(known, chart, np.nan)
+    for row in range(len(residuals)):
+        for column, residual in enumerate(residuals[row]):
+            if np.isfinite(residual):
+                state[column] += weight * (residual - state[column])
+                chart[row, column] = state[column]
+    return chart
 
 
 def control_limit(sigma: np.ndarray | float, weight: float, sigmas: float) -> np.ndarray:

@@ -1,7 +1,8 @@
 """A one-step forecaster of an engine's channels, and the choice of what to feed it."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from keelwatch_udfs.anomalies.features import distinct_sensors
 from keelwatch_udfs.engine.errors import TooLittleDataError
 from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.forecasting.cleaning import drop_outliers, fill_gaps, run_numbers
+from keelwatch_udfs.forecasting.linear import LinearPath, changes, earlier, fit_linear_path, known
 from keelwatch_udfs.forecasting.metrics import fit_metrics
 from keelwatch_udfs.forecasting.options import Cell, Forecasting
 from keelwatch_udfs.forecasting.recurrence import predict
@@ -16,36 +18,151 @@ from keelwatch_udfs.preparation.windows import Windows
 
 CELLS: tuple[Cell, ...] = ("rnn", "lstm", "gru")
 _LEAST_EXAMPLES = 20
+_VALUE_RATE = 0.02
+# A network that starts from the linear path has little way to go, and overfits if it goes further.
+_CHANGE_RATE, _FULL_RATE_STEPS = 0.008, 80
+
+
+class Outlook(NamedTuple):
+    """Each is windows by channels, but for the single column of `leverage`."""
+
+    forecast: np.ndarray
+    error: np.ndarray  # actual minus forecast
+    change: np.ndarray  # forecast minus the last value
+    leverage: np.ndarray  # how unusual the window's operation is
+
+    def since(self, first: int) -> Outlook:
+        return Outlook(*(column[first:] for column in self))
+
+
+class _Task(NamedTuple):
+    """The network reads `fed`, and the scaled forecast is `start` + `unit` × its output."""
+
+    fed: np.ndarray
+    runs: np.ndarray  # without each run's first window, which has no past
+    start: np.ndarray | float
+    unit: np.ndarray | float
+    leverage: np.ndarray
 
 
 @dataclass(frozen=True)
 class Forecaster:
-    cell: Cell
-    shortcut: bool
     features: tuple[str, ...]
+    given: tuple[int, ...]  # the features that it reads in the window being forecast
     low: Array  # min-max scaling, from the training windows alone
     span: Array
-    usual: Array  # stands in for a missing input
-    weights: dict[str, Array]
+    usual: Array  # scaled; stands in for a missing value
+    linear: LinearPath | None  # None if the network predicts the value, as the paper's does
+    cell: Cell | None = None
+    weights: dict[str, Array] | None = None
+    fallbacks: tuple[str, ...] = ()  # for these features it repeats the last value
 
     def forecast(self, windows: Windows, channels: tuple[str, ...]) -> np.ndarray:
-        values = windows.means(self.features)
-        scaled = (np.where(np.isnan(values), self.usual, values) - self.low) / self.span
-        runs = run_numbers(windows.under_way, windows.follows)
-        forecast = predict(self.cell, self.weights, self.shortcut, scaled, runs)
-        forecast = forecast * self.span + self.low
-        forecast[1:][np.isnan(values[:-1])] = np.nan
-        return forecast[:, [self.features.index(name) for name in channels]]
+        return self.outlook(windows, channels).forecast
+
+    def outlook(self, windows: Windows, channels: tuple[str, ...]) -> Outlook:
+        """NaN where there is no last value, and for a given feature."""
+        values, runs = windows.means(self.features), runs_of(windows)
+        task = self._task((values - self.low) / self.span, runs)
+        output = np.zeros(values.shape)
+        if self.cell and self.weights:
+            output = predict(self.cell, self.weights, task.fed, task.runs)
+        forecast = (task.start + task.unit * output) * self.span + self.low
+        last = last_values(windows, self.features)
+        forecast = np.where(np.isin(self.features, self.fallbacks), last, forecast)
+        forecast[np.isnan(last)] = forecast[:, self.given] = np.nan
+        columns = [self.features.index(name) for name in channels]
+        values, forecast, last = values[:, columns], forecast[:, columns], last[:, columns]
+        return Outlook(forecast, values - forecast, forecast - last, task.leverage[:, None])
 
     def metrics(self, windows: Windows, channels: tuple[str, ...]) -> dict[str, np.ndarray]:
         return fit_metrics(windows.means(channels), self.forecast(windows, channels))
 
+    def _task(self, scaled: np.ndarray, runs: np.ndarray) -> _Task:
+        later = np.where(earlier(runs, runs, 1, -1) >= 0, runs, -1)
+        levels = 2 * np.where(np.isnan(scaled), self.usual, scaled) - 1
+        if self.linear is None:
+            fed = np.hstack([earlier(levels, runs, 1), levels[:, self.given]])
+            return _Task(fed, later, 0.5, 1.0, np.zeros(len(runs)))
+        moved = np.arcsinh(known(changes(scaled, runs)) / self.linear.change_size)
+        load = np.clip(levels[:, self.given], -1, 1)
+        fed = np.hstack([earlier(moved, runs, 1) / 2, moved[:, self.given], load])
+        change, leverage = self.linear.predict(scaled, runs)
+        start = earlier(scaled, runs, 1, np.nan) + change
+        return _Task(fed, later, start, self.linear.error_size, leverage)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Cleaned and scaled training windows, and the forecaster as it is before any network."""
+
+    untrained: Forecaster
+    scaled: np.ndarray
+    runs: np.ndarray
+
+    @classmethod
+    def of(cls, windows: Windows, features: tuple[str, ...], settings: Forecasting) -> Self:
+        means = windows.means(features)
+        kept = drop_outliers(means, windows.under_way, windows.unstable, settings.outlier_sigmas)
+        values = fill_gaps(kept, runs_of(windows), settings.longest_gap)
+        # A sensor that is out for days must not take every other sensor's examples with it.
+        usable = windows.under_way & (np.isfinite(values).mean(axis=1) > 0.7)
+        runs = run_numbers(usable, windows.follows)[usable]
+        if (runs[1:] == runs[:-1]).sum() < _LEAST_EXAMPLES:
+            raise TooLittleDataError("too few consecutive windows under way")
+        present = np.ma.masked_invalid(values[usable])
+        low, span, usual = (
+            np.ma.filled(v, 0.0) for v in (present.min(0), present.ptp(0), present.mean(0))
+        )
+        span = np.where(span > 0, span, 1.0)
+        scaled, inputs = (values[usable] - low) / span, _operating_inputs(windows, features)
+        given, linear = inputs if settings.present_inputs else (), None
+        if settings.predicts == "change":
+            linear = fit_linear_path(scaled, runs, inputs, first_lag=0 if given else 1)
+        return cls(
+            Forecaster(features, given, low, span, (usual - low) / span, linear), scaled, runs
+        )
+
+    def trained(self, cell: Cell, settings: Forecasting, seed: int) -> Forecaster:
+        from keelwatch_udfs.forecasting.network import train
+
+        task, steps = self.untrained._task(self.scaled, self.runs), settings.steps
+        wanted = (self.scaled - task.start) / task.unit
+        wanted[np.isnan(changes(self.scaled, self.runs))] = wanted[:, self.untrained.given] = np.nan
+        rate = _VALUE_RATE
+        if self.untrained.linear:
+            rate = _CHANGE_RATE * min(1, _FULL_RATE_STEPS / steps)
+        weights = train(task.fed, wanted, task.runs, cell, settings.hidden, steps, rate, seed)
+        return replace(self.untrained, cell=cell, weights=weights)
+
+
+def runs_of(windows: Windows) -> np.ndarray:
+    return run_numbers(windows.under_way, windows.follows)
+
+
+def last_values(windows: Windows, channels: tuple[str, ...]) -> np.ndarray:
+    """The baseline forecast, which is known in the same windows as a network's."""
+    return earlier(windows.means(channels), runs_of(windows), 1, np.nan)
+
+
+def last_value_metrics(windows: Windows, channels: tuple[str, ...]) -> dict[str, np.ndarray]:
+    return fit_metrics(windows.means(channels), last_values(windows, channels))
+
+
+def _operating_inputs(windows: Windows, features: tuple[str, ...]) -> tuple[int, ...]:
+    """None, if nothing else would be left to forecast."""
+    operational = {c.name for c in windows.channels if c.role == "operational"}
+    inputs = tuple(i for i, name in enumerate(features) if name in operational)
+    return inputs if len(inputs) < len(features) else ()
+
 
 def candidate_features(windows: Windows) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """All features, and the targets among them. Without declared targets, all are."""
+    """All features, and the targets among them. Without declared targets, all but inputs are."""
     channels = distinct_sensors(windows)
     features = tuple(channel.name for channel in channels)
-    return features, tuple(c.name for c in channels if c.role == "target") or features
+    inputs = _operating_inputs(windows, features)
+    others = tuple(name for i, name in enumerate(features) if i not in inputs)
+    return features, tuple(c.name for c in channels if c.role == "target") or others
 
 
 def split(windows: Windows, *shares: float) -> list[Windows]:
@@ -55,62 +172,13 @@ def split(windows: Windows, *shares: float) -> list[Windows]:
     return [windows[first:last] for first, last in itertools.pairwise(cuts)]
 
 
-def fit_forecaster(
-    windows: Windows,
-    features: tuple[str, ...],
-    cell: Cell,
-    settings: Forecasting,
-    seed: int,
-    shortcut: bool = True,
-) -> Forecaster:
-    from keelwatch_udfs.forecasting.network import train
-
-    means = windows.means(features)
-    kept = drop_outliers(means, windows.under_way, windows.unstable, settings.outlier_sigmas)
-    values = fill_gaps(kept, run_numbers(windows.under_way, windows.follows), settings.longest_gap)
-    # A sensor that is out for days must not take every other sensor's examples with it.
-    usable = windows.under_way & (np.isfinite(values).mean(axis=1) > 0.7)
-    runs = run_numbers(usable, windows.follows)
-    if ((runs[1:] == runs[:-1]) & usable[1:]).sum() < _LEAST_EXAMPLES:
-        raise TooLittleDataError("too few consecutive windows under way")
-    present = np.ma.masked_invalid(values[usable])
-    low, span, usual = (
-        np.ma.filled(v, 0.0) for v in (present.min(0), present.ptp(0), present.mean(0))
-    )
-    span = np.where(span > 0, span, 1.0)
-    scaled = (values - low) / span
-    weights = train(
-        scaled, (usual - low) / span, runs, cell, settings.hidden, settings.steps, shortcut, seed
-    )
-    return Forecaster(cell, shortcut, features, low, span, usual, weights)
-
-
 def well_fitted(
     forecaster: Forecaster, held_out: Windows, targets: tuple[str, ...], least_r2: float
 ) -> tuple[str, ...]:
-    """The targets, and those other features that the network can itself predict."""
+    """The targets, the given features, and those others that the forecaster can itself predict."""
     r2 = forecaster.metrics(held_out, forecaster.features)["r2"]
     return tuple(
-        f for f, fit in zip(forecaster.features, r2, strict=True) if f in targets or fit >= least_r2
+        name
+        for i, name in enumerate(forecaster.features)
+        if name in targets or i in forecaster.given or r2[i] >= least_r2
     )
-
-
-@dataclass(frozen=True)
-class ForecastModel:
-    forecaster: Forecaster
-    targets: tuple[str, ...]
-    sigma: Array  # of each target's held-out residuals
-
-
-def select_forecaster(windows: Windows, settings: Forecasting, seed: int) -> ForecastModel:
-    """The paper's finding: train on all features, drop the poorly fitted ones, train again."""
-    training, held_out = split(windows, 0.8)
-    features, targets = candidate_features(training)
-    cells = CELLS if settings.cell == "auto" else (settings.cell,)
-    forecasters = [fit_forecaster(training, features, cells[-1], settings, seed)]
-    chosen = well_fitted(forecasters[0], held_out, targets, settings.least_r2)
-    if chosen != features or len(cells) > 1:
-        forecasters = [fit_forecaster(training, chosen, cell, settings, seed) for cell in cells]
-    sigmas = [np.sqrt(forecaster.metrics(held_out, targets)["mse"]) for forecaster in forecasters]
-    best = int(np.argmin([np.nansum(np.log(sigma + 1e-9)) for sigma in sigmas]))
-    return ForecastModel(forecasters[best], targets, sigmas[best])

@@ -15,3 +15,8 @@ def fit_metrics(actual: np.ndarray, forecast: np.ndarray) -> dict[str, np.ndarra
         "mape_pct": 100 * np.abs(error / observed).mean(axis=0),
     }
     return {name: np.ma.filled(values, np.nan) for name, values in metrics.items()}
+
+
+def root_mean_square(errors: np.ndarray) -> np.ndarray:
+    """Of each column's known values; NaN if it has none."""
+    return np.asarray(np.ma.filled(np.sqrt((np.ma.masked_invalid(errors) ** 2).mean(0)), np.nan))

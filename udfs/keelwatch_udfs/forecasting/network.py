@@ -5,30 +5,25 @@ import torch
 from torch import nn
 
 from keelwatch_udfs.forecasting.options import Cell
-from keelwatch_udfs.forecasting.recurrence import centred, next_values
 
 _CELLS = {"rnn": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}
 CHUNK = 20
 _CHUNKS_PER_STEP = 24
-_LEARNING_RATE, _FULL_RATE_STEPS = 0.02, 80
 _MEAN_DECAY, _SQUARE_DECAY = 0.85, 0.98
 
 
 class Network(nn.Module):
-    """Predicts each step's next values."""
+    """Its output starts at zero, so that it adds only what it has learnt."""
 
-    def __init__(self, cell: Cell, features: int, hidden: int, shortcut: bool) -> None:
+    def __init__(self, cell: Cell, inputs: int, hidden: int, outputs: int) -> None:
         super().__init__()
-        self.recurrent = _CELLS[cell](features, hidden, batch_first=True)
-        self.head = nn.Linear(hidden, features)
-        self.shortcut = shortcut
-        if shortcut:
-            nn.init.zeros_(self.head.weight)
-            nn.init.zeros_(self.head.bias)
+        self.recurrent = _CELLS[cell](inputs, hidden, batch_first=True)
+        self.head = nn.Linear(hidden, outputs)
+        nn.init.zeros_(self.head.weight)
+        nn.init.zeros_(self.head.bias)
 
-    def forward(self, scaled: torch.Tensor) -> torch.Tensor:
-        output = self.head(self.recurrent(centred(scaled))[0])
-        return next_values(scaled, output, self.shortcut)
+    def forward(self, fed: torch.Tensor) -> torch.Tensor:
+        return self.head(self.recurrent(fed)[0])
 
 
 class Adam:
@@ -56,33 +51,30 @@ class Adam:
 
 
 def train(
-    scaled: np.ndarray,
-    usual: np.ndarray,
+    fed: np.ndarray,
+    wanted: np.ndarray,
     runs: np.ndarray,
     cell: Cell,
     hidden: int,
     steps: int,
-    shortcut: bool,
+    rate: float,
     seed: int,
 ) -> dict[str, np.ndarray]:
     """Every position of a chunk is a training example, so each step is computed only once."""
     torch.manual_seed(seed)
-    network, rng = Network(cell, scaled.shape[1], hidden, shortcut), np.random.default_rng(seed)
-    data = np.where(np.isnan(scaled), usual, scaled).astype(np.float32)
-    known = np.isfinite(scaled)
-    padded_runs = np.r_[runs, np.full(CHUNK, -1)]
-    starts = np.flatnonzero((runs >= 0) & (runs == padded_runs[1 : len(runs) + 1]))
+    network = Network(cell, fed.shape[1], hidden, wanted.shape[1])
+    is_known, rng = np.isfinite(wanted), np.random.default_rng(seed)
+    fed, wanted = fed.astype(np.float32), np.where(is_known, wanted, 0).astype(np.float32)
+    padded_runs, starts = np.r_[runs, np.full(CHUNK, -1)], np.flatnonzero(runs >= 0)
     optimiser = Adam(network)
-    # A network that starts from the last value has little way to go, and overfits if it goes on.
-    peak = _LEARNING_RATE * (min(1, _FULL_RATE_STEPS / steps) if shortcut else 1)
     for step in range(steps):
-        rows = rng.choice(starts, _CHUNKS_PER_STEP)[:, None] + np.arange(CHUNK + 1)
+        rows = rng.choice(starts, _CHUNKS_PER_STEP)[:, None] + np.arange(CHUNK)
         # What follows a gap is never learnt from what came before it.
-        counts = padded_runs[rows[:, 1:]] == runs[rows[:, :1]]
-        rows = np.minimum(rows, len(data) - 1)
-        chunk, present = torch.from_numpy(data[rows]), known[rows]
-        counted = counts[:, :, None] & present[:, 1:] & present[:, :-1]
-        errors = (network(chunk[:, :-1]) - chunk[:, 1:]) * torch.from_numpy(counted)
-        loss = errors.square().sum() / max(1, np.count_nonzero(counted))
-        optimiser.step(loss, peak * min((step + 1) / 5, 1.5 * (1 - step / steps), 1))
+        counts = padded_runs[rows] == runs[rows[:, :1]]
+        rows = np.minimum(rows, len(fed) - 1)
+        counted = counts[:, :, None] & is_known[rows]
+        errors = network(torch.from_numpy(fed[rows])) - torch.from_numpy(wanted[rows])
+        squares = (errors * torch.from_numpy(counted)).square()
+        loss = squares.sum() / max(1, np.count_nonzero(counted))
+        optimiser.step(loss, rate * min((step + 1) / 5, 1.5 * (1 - step / steps), 1))
     return {name: tensor.numpy() for name, tensor in network.state_dict().items()}

@@ -1,47 +1,30 @@
 """Running a trained network from its weights. Importing torch would take a worker seconds."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import njit
 
 from keelwatch_udfs.forecasting.options import Cell
 
-if TYPE_CHECKING:
-    import torch
-
-
-def centred[Values: (np.ndarray, torch.Tensor)](scaled: Values) -> Values:
-    """What the cell is fed."""
-    return 2 * scaled - 1
-
-
-def next_values[Values: (np.ndarray, torch.Tensor)](
-    scaled: Values, output: Values, shortcut: bool
-) -> Values:
-    """What the head's output means. With `shortcut` it is the change, which is easier to learn."""
-    return scaled + 0.3 * output if shortcut else 0.5 + output
-
 
 def predict(
-    cell: Cell, weights: dict[str, np.ndarray], shortcut: bool, scaled: np.ndarray, runs: np.ndarray
+    cell: Cell, weights: dict[str, np.ndarray], fed: np.ndarray, runs: np.ndarray
 ) -> np.ndarray:
-    """Each row's forecast from the rows before it in its run; NaN for a run's first."""
-    rows = np.flatnonzero((runs[:-1] >= 0) & (runs[:-1] == runs[1:]))
-    past = scaled[rows].astype(np.float32)
+    """The network's output at each row, with a memory that starts afresh in each run."""
+    rows = np.flatnonzero(runs >= 0)
+    gates = fed[rows].astype(np.float32) @ weights["recurrent.weight_ih_l0"].T
     states = _states(
-        centred(past) @ weights["recurrent.weight_ih_l0"].T + weights["recurrent.bias_ih_l0"],
+        gates + weights["recurrent.bias_ih_l0"],
         np.diff(runs[rows], prepend=-1) != 0,
         weights["recurrent.weight_hh_l0"].T.copy(),
         weights["recurrent.bias_hh_l0"].copy(),
         cell == "gru",
         cell == "lstm",
     )
-    output = states @ weights["head.weight"].T + weights["head.bias"]
-    forecast = np.full(scaled.shape, np.nan)
-    forecast[rows + 1] = next_values(past, output, shortcut)
-    return forecast
+    output = np.full((len(fed), len(weights["head.bias"])), np.nan)
+    output[rows] = states @ weights["head.weight"].T + weights["head.bias"]
+    return output
 
 
 @njit(cache=True, error_model="numpy")

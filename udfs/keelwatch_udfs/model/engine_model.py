@@ -8,7 +8,7 @@ import numpy as np
 from keelwatch_udfs.alerting.charting import Opinions
 from keelwatch_udfs.anomalies.features import Feature, feature_values
 from keelwatch_udfs.anomalies.model import AnomalyModel
-from keelwatch_udfs.forecasting.forecaster import ForecastModel
+from keelwatch_udfs.forecasting.selection import ForecastModel
 from keelwatch_udfs.monitoring.charts import LEVEL
 from keelwatch_udfs.monitoring.monitor import Experience, Monitor
 from keelwatch_udfs.preparation.windows import Windows
@@ -47,7 +47,9 @@ class EngineModel:
         if self.forecast is None:
             return own
         return own | {
-            "forecast_rmse": table(self.forecast.targets, self.forecast.sigma),
+            "forecast_rmse": table(self.forecast.targets, self.forecast.rmse),
+            "last_value_rmse": table(self.forecast.targets, self.forecast.last_value_rmse),
+            "forecast_fallbacks": self.forecast.forecaster.fallbacks,
             "forecast_cell": self.forecast.forecaster.cell,
             "forecast_features": self.forecast.forecaster.features,
         }

@@ -11,7 +11,7 @@ from keelwatch_udfs.anomalies.model import AnomalyModel
 from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.engine.storage import Array
-from keelwatch_udfs.forecasting.ewma import control_limit, ewma
+from keelwatch_udfs.forecasting.selection import ForecastModel
 from keelwatch_udfs.guarding.guards import Guards
 from keelwatch_udfs.model.coverage import Coverage
 from keelwatch_udfs.model.engine_model import EngineModel, anomaly_values, opinion_columns
@@ -85,9 +85,8 @@ class Scorer:
             values = anomaly_values(windows, model.anomalies.features, model.monitor)[first:]
             scores, targets = model.anomalies.score(values), model.forecast.targets
             score_rows = _score_rows(model.anomalies, today, values, scores)
-            actual = today.means(targets)
-            forecast = model.forecast.forecaster.forecast(windows, targets)[first:]
-            chart = self._forecast_chart(state, actual, forecast, model.forecast.sigma)
+            chart = self._forecast_chart(state, model.forecast, windows, first)
+            actual, forecast = today.means(targets), chart["forecast"]
             opinions = opinion_columns(actual, forecast, scores) if self._opinions else None
         watched = self._watch.step(state.watch, windows, first, opinions)
         coverage.add(today, watched, state.sensors(windows.profile))
@@ -97,14 +96,15 @@ class Scorer:
         return Scored(score_rows, residuals, watched.ended)
 
     def _forecast_chart(
-        self, state: EngineState, actual: np.ndarray, forecast: np.ndarray, sigma: np.ndarray
+        self, state: EngineState, model: ForecastModel, windows: Windows, first: int
     ) -> dict[str, np.ndarray]:
         if state.forecast_ewma is None:
-            state.forecast_ewma = np.zeros(actual.shape[1])
-        weight = self._settings.ewma_weight
-        chart = ewma(actual - forecast, weight, state.forecast_ewma)
-        limit = control_limit(sigma, weight, self._settings.limit_sigmas)
-        columns = forecast, chart, np.where(np.isnan(chart), np.nan, limit)
+            state.forecast_ewma = np.zeros((2, len(model.targets)))
+        outlook = model.forecaster.outlook(windows, model.targets).since(first)
+        columns = (
+            outlook.forecast,
+            *model.limits.chart(outlook, self._settings, state.forecast_ewma),
+        )
         return dict(zip(_FORECAST_COLUMNS, columns, strict=True))
 
 

@@ -9,7 +9,7 @@ from keelwatch_udfs.alerting.charting import Opinions
 from keelwatch_udfs.anomalies.features import Feature, paper_features
 from keelwatch_udfs.anomalies.model import AnomalyModel, fit_anomalies, is_scorable
 from keelwatch_udfs.engine.errors import TooLittleDataError
-from keelwatch_udfs.forecasting.forecaster import select_forecaster
+from keelwatch_udfs.forecasting.selection import select_forecaster
 from keelwatch_udfs.model.engine_model import EngineModel, anomaly_values, opinion_columns
 from keelwatch_udfs.model.options import Methods
 from keelwatch_udfs.monitoring.calibration import measure_noise

@@ -86,7 +86,7 @@ STUDY = Table(
         _LAST_DAY,
         Column("window_seconds", NUMBER, "The resolution, which is also how far it forecasts"),
         Column("feature_set", TEXT, "all, targets or well_fitted; none for the baseline"),
-        Column("model", TEXT, "rnn, lstm, gru, or last_value for the baseline"),
+        Column("model", TEXT, "rnn, lstm, gru, linear for no network, or last_value, the baseline"),
         Column("channel", TEXT, "The channel forecast"),
         Column("is_target", FLAG, "Whether the channel is a target; the paper compares on these"),
         Column("r2", NUMBER, "Share of the variance explained"),
