@@ -42,7 +42,7 @@ RESIDUALS = Table(
         Column("is_flagged", FLAG, "Whether the EWMA, or its recent change, is beyond its limit"),
         Column("forecast", NUMBER, "The recurrent network's one-step forecast"),
         Column("forecast_ewma", NUMBER, "Exponentially weighted mean of actual minus forecast"),
-        Column("forecast_limit", NUMBER, "The textbook limit of that EWMA, either side of zero"),
+        Column("forecast_limit", NUMBER, "The limit of that EWMA, either side of zero"),
         Column("forecast_is_flagged", FLAG, "Whether that EWMA is beyond its limit"),
         MODEL_ID,
     ),

@@ -43,7 +43,7 @@ def forecast_chart(signal: str, name: Name, rows: Series, grid: Grid) -> Figure:
     ]
     caption = (
         "Above: the reading and the network's forecast, one window ahead. Below: the EWMA of the "
-        "error with textbook limits, which healthy load changes cross too."
+        "error with its limits. The forecast follows a slow fault, so only a sudden one shows."
     )
     return Figure(
         f"forecast-{signal}", name.label, caption, traces, _two_panels(name.unit, grid), 440

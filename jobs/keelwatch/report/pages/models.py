@@ -62,7 +62,8 @@ def _studied(study: list[Record]) -> list[Record]:
 def _label(model: str, features: str) -> str:
     if model == _BASELINE:
         return "Last value"
-    return f"{model.upper()}, {_FEATURE_SETS.get(features, features)}"
+    name = "No network" if model == "linear" else model.upper()
+    return f"{name}, {_FEATURE_SETS.get(features, features)}"
 
 
 def _ratio(error: float | None, baseline: float | None) -> float:
