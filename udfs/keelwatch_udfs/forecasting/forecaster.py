@@ -20,7 +20,7 @@ CELLS: tuple[Cell, ...] = ("rnn", "lstm", "gru")
 _LEAST_EXAMPLES = 20
 _VALUE_RATE = 0.02
 # A network that starts from the linear path has little way to go, and overfits if it goes further.
-_CHANGE_RATE, _FULL_RATE_STEPS = 0.008, 80
+_CHANGE_RATE, _FULL_RATE_STEPS = 0.014, 40
 
 
 class Outlook(NamedTuple):

@@ -17,9 +17,9 @@ _START_SIZE = 0.1  # a run's start weighs as much as this change of a scaled inp
 
 def earlier(values: np.ndarray, runs: np.ndarray, lag: int, fill: float = 0.0) -> np.ndarray:
     """The row `lag` windows before each, or `fill` if that is not of the same run."""
-    rows = lag + np.flatnonzero((runs[lag:] == runs[: max(0, len(runs) - lag)]) & (runs[lag:] >= 0))
-    shifted = np.full(values.shape, fill)
-    shifted[rows] = values[rows - lag]
+    kept, shifted = max(0, len(runs) - lag), np.empty_like(values, dtype=float)
+    shifted[:lag], shifted[lag:] = fill, values[:kept]
+    shifted[lag:][(runs[lag:] != runs[:kept]) | (runs[lag:] < 0)] = fill
     return shifted
 
 

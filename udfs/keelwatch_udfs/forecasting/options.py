@@ -15,7 +15,7 @@ class Forecasting(Settings):
     fall_back: bool = True
     cell: Cell | Literal["auto"] = "gru"
     hidden: int = Field(default=32, ge=1)
-    steps: int = Field(default=80, ge=1)
+    steps: int = Field(default=40, ge=1)
     least_r2: float = Field(default=0.5, le=1)
     # The paper's 3 also drops rare healthy running, which is then forecast badly.
     outlier_sigmas: float = Field(default=10, gt=0)
