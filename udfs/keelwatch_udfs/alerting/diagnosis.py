@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from keelwatch_udfs.alerting.causes import Cause, faulty_sensor
+from keelwatch_udfs.alerting.causes import UNEXPLAINED, Cause, faulty_sensor
 from keelwatch_udfs.engine.channels import Channel, spread_of
 from keelwatch_udfs.engine.declaration import Fault
+from keelwatch_udfs.monitoring.charts import LEVEL
 from keelwatch_udfs.monitoring.monitor import Monitor
 
 # A real fault's proportions differ from the table's by about this share.
@@ -14,6 +15,10 @@ _LOOSENESS = 0.35
 _BROKEN_PHYSICS_ODDS = 50.0
 # Symptoms of one fault suggest sizes for it that differ by less than this factor.
 _MOST_UNEVEN = 5
+# A move is clear at so many times a signal's noise, and absent below this share of itself.
+_CLEAR, _ABSENT = 2.5, 0.4
+# In log likelihood: a cause this far behind the best is no longer its rival.
+_OUTDONE = 3.0
 
 
 class Diagnoser:
@@ -30,10 +35,12 @@ class Diagnoser:
         self._patterns = monitor.response(shifts)
         least = np.array([signal.floor for signal in monitor.signals])
         # Each signal's own scale; the limit for hidden climate is far wider than its noise.
-        self._noise = np.hypot(monitor.noises[0].sigma[:, -1], 0.2 * least)
+        self._noise = np.hypot(monitor.noises[0].sigma[:, LEVEL], 0.2 * least)
         self._noise = np.where(np.isfinite(self._noise), self._noise, 1e9)
         strength = np.abs(self._patterns) / self._noise
         self._moves = strength > 0.1 * strength.max(axis=1, keepdims=True)
+        self._joining = np.where(self._moves, self._patterns, _on_one_twin(suspects, monitor))
+        self._dangerous = {key for key, fault in table.items() if fault.severity == "critical"}
         self._places = {signal.name: i for i, signal in enumerate(monitor.signals)}
         self._components = [signal.component for signal in monitor.signals]
         self._is_in_table = self._moves[[not cause.sensor for cause in self._causes]].any(axis=0)
@@ -53,8 +60,9 @@ class Diagnoser:
 
     def share_a_cause(self, first: int, second: int, observed: np.ndarray) -> bool:
         """Whether one fault would move both signals about as they have moved."""
-        both = np.intersect1d(self._explaining(first, observed), self._explaining(second, observed))
-        sizes = observed[[first, second]] / self._patterns[both][:, [first, second]]
+        pair = [first, second]
+        both = np.flatnonzero((self._joining[:, pair] * observed[pair] > 0).all(axis=1))
+        sizes = observed[pair] / self._joining[both][:, pair]
         is_even = sizes.max(axis=1) < _MOST_UNEVEN * sizes.min(axis=1)
         # A faulty witness of both would explain any pair, but only if it has moved itself.
         for cause, size in zip(both[is_even], sizes[is_even].min(axis=1), strict=True):
@@ -93,14 +101,51 @@ class Diagnoser:
             c.prevalence * (_BROKEN_PHYSICS_ODDS if c.sensor in implausible else 1) for c in causes
         ]
         likelihood = fit.max(axis=1) + np.log(odds)
+        sizes, is_known = at_face_value[:, used] / noise, np.array([not c.sensor for c in causes])
+        is_other = np.flatnonzero(used) != leading
         ranked: dict[str, Cause] = {}
         for i in np.argsort(-likelihood, kind="stable"):
-            if len(ranked) < 2 or (len(ranked) < 3 and likelihood[i] > likelihood.max() - 3):
-                ranked.setdefault(causes[i].key, causes[i])
+            cause, is_rival = causes[i], likelihood[i] > likelihood.max() - _OUTDONE
+            if cause.sensor and cause.sensor not in implausible:
+                others = sizes[i, is_other], sizes[is_known][:, is_other], (seen / noise)[is_other]
+                is_own = self._places.get(cause.sensor) == leading
+                if not (is_rival and _is_alone(*others, is_own)):
+                    continue
+            # Its advice is to stop, which a runner-up does not justify.
+            if ranked and cause.key in self._dangerous:
+                continue
+            if not (ranked or is_rival):
+                ranked[UNEXPLAINED.key] = UNEXPLAINED
+            if len(ranked) < 2 or (len(ranked) < 3 and is_rival):
+                ranked.setdefault(cause.key, cause)
         return list(ranked.values())
 
 
+def _is_alone(own: np.ndarray, known: np.ndarray, seen: np.ndarray, is_leading: bool) -> bool:
+    """Whether another signal shows that a sensor has moved and the engine has not.
+
+    All are in units of each other signal's noise: what the sensor's fault would do to it, what each
+    known fault would, and what it did.
+    """
+    # A signal that is judged against the sensor has moved as if only the sensor had.
+    if ((np.abs(own) > _CLEAR) & (np.abs(seen - own) < _ABSENT * np.abs(own))).any():
+        return True
+    # Or one that every known cause would have moved has not.
+    least = np.abs(known - own).min(axis=0) if len(known) else np.zeros(len(own))
+    return is_leading and bool(((least > _CLEAR) & (np.abs(seen - own) < _ABSENT * least)).any())
+
+
 Suspect = tuple[Cause, dict[str, float]]  # with the shift of each quantity that it moves
+
+
+def _on_one_twin(suspects: list[Suspect], monitor: Monitor) -> np.ndarray:
+    """Suspects by signals: what a cylinder's fault may do to just the turbocharger that it feeds."""
+    moves = np.zeros((len(suspects), len(monitor.signals)))
+    for s, signal in enumerate(monitor.signals):
+        if signal.detector == "siblings" and not signal.cylinder:
+            own = [shift.get(signal.name, 0.0) * bool(cause.cylinder) for cause, shift in suspects]
+            moves[:, s] = own
+    return moves
 
 
 def _variants(
