@@ -74,7 +74,7 @@ def main() -> None:
     print(f"Peer: RMSE {bar:.4f} after {peer_seconds:.1f} CPU s")
     print(f"The last value alone: {error(unseen[tested - 1]):.4f}")
 
-    for steps in (80, 160, 320, 640, 1280):  # from the nightly default up
+    for steps in (40, 80, 160, 320, 640, 1280):  # from the nightly default up
         began = time.process_time()
         model = fit(steps)
         seconds = time.process_time() - began
