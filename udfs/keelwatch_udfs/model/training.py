@@ -9,7 +9,7 @@ import numpy as np
 from keelwatch_udfs.alerting.charting import Opinions
 from keelwatch_udfs.anomalies.model import AnomalyModel
 from keelwatch_udfs.engine.errors import TooLittleDataError
-from keelwatch_udfs.forecasting.forecaster import select_forecaster
+from keelwatch_udfs.forecasting.selection import select_forecaster
 from keelwatch_udfs.model.engine_model import EngineModel, opinion_columns
 from keelwatch_udfs.model.flagging import fit_flags
 from keelwatch_udfs.model.options import Methods
