@@ -30,7 +30,7 @@ class WatchState(ChartingState):
         self.renewed[component], episodes = at, Episodes(self.episodes)
         self.resting.clear()
         logged = profile.known(self.guards.silence.sensors)
-        self.guards.renew([channel.name for channel in logged if channel.is_of(component)])
+        self.guards.renew([channel.name for channel in logged if channel.is_of(component)], at)
         for episode in list(self.episodes):
             channels = (
                 profile.signal(s.channel, self.guards.silence.sensors) for s in episode.symptoms
@@ -38,6 +38,18 @@ class WatchState(ChartingState):
             if any(channel and channel.is_of(component) for channel in channels):
                 episodes.end(episode, at)
         return episodes.ended
+
+    def name_parts(self, profile: Profile) -> None:
+        """The symptoms of format 1 know only their cylinder."""
+        for symptom in (s for episode in self.episodes for s in episode.symptoms if not s.kind):
+            if channel := profile.signal(symptom.channel):
+                symptom.kind = channel.kind
+                symptom.component = channel.component if channel.part else None
+
+    def learnt(self, windows: Windows, known_work: dict[str, float]) -> Windows:
+        """Without the parts that have been renewed since a model knew of `known_work`."""
+        unlearnt = {c: np.inf for c, at in self.renewed.items() if known_work.get(c) != at}
+        return windows.renewed(unlearnt)
 
 
 @dataclass(frozen=True)
@@ -73,13 +85,13 @@ class Watch:
 
         `opinions` are the actual values and residuals of the other methods' signals.
         """
+        state.name_parts(windows.profile)
         findings, frozen = state.guards.step(windows, first)
         episodes, evidence, tracker = Episodes(state.episodes, state.resting), None, None
         guards = GuardTracker(episodes, findings, windows[first:], self._faults)
         if charting := self._charting:
             # A renewed part is left to its guards until a model has learnt it anew.
-            unlearnt = {c: np.inf for c, at in state.renewed.items() if self._knows_of.get(c) != at}
-            live = windows.without(np.pad(frozen, (first, 0))).renewed(unlearnt)
+            live = state.learnt(windows.without(np.pad(frozen, (first, 0))), self._knows_of)
             evidence = charting.evidence(state, live, first, opinions)
             tracker = Tracker(episodes, evidence, charting.diagnoser, guards, self._persistence)
         for row in range(len(frozen)):

@@ -7,20 +7,19 @@ import numpy as np
 
 from keelwatch_udfs.alerting.episodes import Episode
 from keelwatch_udfs.alerting.watch import Watch, WatchState
-from keelwatch_udfs.anomalies.model import AnomalyModel
+from keelwatch_udfs.anomalies.patterns import Pattern
 from keelwatch_udfs.engine.channels import Channel
 from keelwatch_udfs.engine.profile import Profile
 from keelwatch_udfs.engine.storage import Array
-from keelwatch_udfs.forecasting.ewma import control_limit, ewma
+from keelwatch_udfs.forecasting.selection import ForecastModel
 from keelwatch_udfs.guarding.guards import Guards
 from keelwatch_udfs.model.coverage import Coverage
-from keelwatch_udfs.model.engine_model import EngineModel, anomaly_values, opinion_columns
+from keelwatch_udfs.model.engine_model import EngineModel, opinion_columns
+from keelwatch_udfs.model.flagging import Flagger, FlagState
 from keelwatch_udfs.model.options import EARLY_HOURS, Methods
 from keelwatch_udfs.model.residual_rows import residual_rows
 from keelwatch_udfs.preparation.windows import Windows
 
-# A lasting fault makes every window an anomaly, so the night can afford only a rough estimate.
-_SHAPLEY_ORDERS = 2
 _FORECAST_COLUMNS = ("forecast", "forecast_ewma", "forecast_limit")
 
 
@@ -32,6 +31,7 @@ class EngineState:
     overhauled_at: float | None = None
     watch: WatchState = field(default_factory=WatchState)
     forecast_ewma: Array | None = None
+    flags: FlagState = field(default_factory=FlagState)
 
     def switch_to(self, model_id: str | None) -> None:
         """Charts start afresh under another model. Alerts and still spells carry on."""
@@ -43,7 +43,7 @@ class EngineState:
         if at == self.overhauled_at:
             return []
         # The guards remember the engine as it was, to show work that has gone wrong.
-        guards = Guards(gross=replace(self.watch.guards.gross, gaps={}))
+        guards = Guards(gross=replace(self.watch.guards.gross, gaps={}), worked_until=at)
         ended, self.watch, self.overhauled_at = self.watch.episodes, WatchState(guards=guards), at
         for episode in ended:
             episode.ended_at = max(at, episode.raised_at)
@@ -65,6 +65,7 @@ class Scored:
     scores: dict[str, Any] | None
     residuals: dict[str, Any] | None
     ended: list[Episode]
+    patterns: list[Pattern]  # those that `gold/patterns` does not yet have for this model
 
 
 class Scorer:
@@ -75,44 +76,40 @@ class Scorer:
         self._opinions = model.opinions if model and consults else None
         monitor, persistence = model.monitor if model else None, methods.persistence_windows
         self._watch = Watch(monitor, profile, methods.alerts, persistence, self._opinions)
+        self._flagger = (
+            Flagger(model.anomalies, model.monitor, profile, persistence)
+            if model and model.anomalies
+            else None
+        )
 
     def score(self, state: EngineState, windows: Windows, first: int, coverage: Coverage) -> Scored:
         """Scores the windows from `first` on; earlier ones are context. Advances `state`."""
         model, today = self._model, windows[first:]
-        score_rows, opinions, chart = None, None, dict.fromkeys(_FORECAST_COLUMNS, today.means([]))
-        if model and model.anomalies and model.forecast:
-            values = anomaly_values(windows, model.anomalies.features, model.monitor)[first:]
-            scores, targets = model.anomalies.score(values), model.forecast.targets
-            score_rows = _score_rows(model.anomalies, today, values, scores)
-            actual = today.means(targets)
-            forecast = model.forecast.forecaster.forecast(windows, targets)[first:]
-            chart = self._forecast_chart(state, actual, forecast, model.forecast.sigma)
+        rows, patterns = None, []
+        opinions, chart = None, dict.fromkeys(_FORECAST_COLUMNS, today.means([]))
+        if model and self._flagger and model.forecast:
+            learnt = state.watch.learnt(windows, model.monitor.renewed)
+            flags = self._flagger.step(state.flags, learnt, first)
+            patterns = state.flags.newly_seen(state.model_id or "", flags.patterns)
+            rows, scores = flags.rows, flags.scores
+            chart = self._forecast_chart(state, model.forecast, windows, first)
+            actual, forecast = today.means(model.forecast.targets), chart["forecast"]
             opinions = opinion_columns(actual, forecast, scores) if self._opinions else None
         watched = self._watch.step(state.watch, windows, first, opinions)
         coverage.add(today, watched, state.sensors(windows.profile))
         targets = model.forecast.targets if model and model.forecast else ()
         seen = watched.evidence
         residuals = residual_rows(today, seen, targets, chart) if seen else None
-        return Scored(score_rows, residuals, watched.ended)
+        return Scored(rows, residuals, watched.ended, patterns)
 
     def _forecast_chart(
-        self, state: EngineState, actual: np.ndarray, forecast: np.ndarray, sigma: np.ndarray
+        self, state: EngineState, model: ForecastModel, windows: Windows, first: int
     ) -> dict[str, np.ndarray]:
         if state.forecast_ewma is None:
-            state.forecast_ewma = np.zeros(actual.shape[1])
-        weight = self._settings.ewma_weight
-        chart = ewma(actual - forecast, weight, state.forecast_ewma)
-        limit = control_limit(sigma, weight, self._settings.limit_sigmas)
-        columns = forecast, chart, np.where(np.isnan(chart), np.nan, limit)
+            state.forecast_ewma = np.zeros((2, len(model.targets)))
+        outlook = model.forecaster.outlook(windows, model.targets).since(first)
+        columns = (
+            outlook.forecast,
+            *model.limits.chart(outlook, self._settings, state.forecast_ewma),
+        )
         return dict(zip(_FORECAST_COLUMNS, columns, strict=True))
-
-
-def _score_rows(
-    anomalies: AnomalyModel, today: Windows, values: np.ndarray, scores: np.ndarray
-) -> dict[str, Any]:
-    scored = np.isfinite(scores)
-    return {
-        "window_start": today.start[scored].astype("datetime64[s]"),
-        "threshold": np.full(scored.sum(), anomalies.threshold),
-        **anomalies.verdicts(values[scored], scores[scored], _SHAPLEY_ORDERS),
-    }
