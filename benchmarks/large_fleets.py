@@ -114,7 +114,7 @@ def own_model(
 ) -> Change:
     """The model in force must bear the copy's name to be loaded. The rest are only listed."""
     row = model_in_force(source, old)
-    own = new_ids[new.engine.vessel_id, row["model_id"]] = model_id(new, row)
+    own = new_ids[new.engine.vessel_id, row["model_id"]] = model_id(new.engine, row)
     change = linked(old.only(file for file in old.files if file.first_day != row["day"]), new)
     change.added.append(new.write(tables.REGISTRY.from_records([row | {"model_id": own}])))
     return change

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from fleets import Site, write_small_fleet
 from keelwatch.config.fleet import SparkSettings
 from keelwatch.spark.session import start_spark
+from mishaps import SmallSite
 
 threadpool_limits(1)  # as in a task; on few cores, more threads only wait for each other
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None)
@@ -40,3 +41,9 @@ def copy(finished, tmp_path):
 def site(spark, tmp_path):
     """No files and no lake yet."""
     return Site(tmp_path)
+
+
+@pytest.fixture
+def small(tmp_path):
+    """The same, for a few rows, whose tasks run in this process."""
+    return SmallSite(tmp_path)

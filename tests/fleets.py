@@ -39,9 +39,12 @@ class Ran:
     done: dict[str, int]
     failures: list[dict]
     notes: list[str]
+    told: list[str]
 
 
 class Site:
+    runner = Run
+
     def __init__(self, root: Path):
         self.root, self.landing, self.config = root, root / "landing", root / "fleet.yaml"
         self.landing.mkdir(parents=True, exist_ok=True)
@@ -61,13 +64,20 @@ class Site:
         file.write_bytes(content.encode() if isinstance(content, str) else content)
         return file
 
+    def start(self, **scope):
+        """Without a config file, it goes without --config."""
+        config = load_config(self.config if self.config.exists() else None)
+        return self.runner(self.lake, config, Scope(**scope))
+
     def run(self, *stages, **scope):
-        run = Run(self.lake, load_config(self.config), Scope(**scope))
+        run, told = self.start(**scope), []
+        run.tell = told.append
         done = list(run_stages(run, stages or STAGES, Location.parse(self.landing)))
         return Ran(
             {finished.stage: finished.outcome.done for finished in done},
             [failure for finished in done for failure in finished.outcome.failures],
             [note for finished in done for note in finished.outcome.notes],
+            told,
         )
 
     def cli(self, *arguments):

@@ -55,8 +55,8 @@ def test_where_files_overlap_the_later_wins_until_it_is_corrected(site):
     assert rpm(site) == {80: 30, 90: 59}
     site.land("a/2.csv", log("2026-01-05 00:30", HOUR, 95, step=120))
     ingest(site)
-    assert rpm(site) == {80: 45, 95: 30}
-    assert site.frame(WINDOWS)["engine_speed_mean_rpm"].tolist()[2:4] == [80, 87.5]
+    assert rpm(site) == {80: 30, 90: 29, 95: 30}
+    assert site.frame(WINDOWS)["engine_speed_mean_rpm"].tolist()[2:4] == [80, 92.5]
 
 
 def test_a_growing_file_is_followed_and_a_shortened_one_loses_nothing(site):

@@ -233,15 +233,16 @@ def test_no_rerun_or_late_file_thins_expired_days(copy):
 
 def test_new_settings_apply_only_to_days_that_still_have_their_readings(copy, finished):
     maintained(copy, keep_from=day(10))
-    copy.configure(window="5min")
+    copy.configure(defaults={"hold": "10s"})
 
     assert copy.run("prepare").done == {"prepare": 8}
 
     before, after = (
-        site.frame(WINDOWS, vessel_id=HEALTHY).groupby("day").size() for site in (finished, copy)
+        site.frame(WINDOWS, vessel_id=HEALTHY).groupby("day")["coverage"].sum()
+        for site in (finished, copy)
     )
     assert list(after[: day(9)]) == list(before[: day(9)])
-    assert (after[day(10) :] > 1.9 * before[day(10) :]).all()
+    assert (after[day(10) :] < before[day(10) :] / 2).all()
 
 
 def test_nothing_expires_under_settings_that_it_was_not_prepared_with(copy):

@@ -29,7 +29,10 @@ from keelwatch.lake.tables import (
     RUNS,
     SCORES,
     TABLES,
+    VESSEL_CHANGES,
     VESSEL_DAYS,
+    WITHDRAWALS,
+    WITHDRAWN,
 )
 from keelwatch.stages.pipeline import run_stages
 from keelwatch.stages.run import Run
@@ -38,7 +41,8 @@ from recording import recording_server
 
 HERE = Path(__file__).parent
 PINNED, OTHER = "ship-001", "ship-002"
-RELEASED_TABLES = [table for table in TABLES if table is not BOOKMARKS]
+ADDED_TABLES = (BOOKMARKS, VESSEL_CHANGES, WITHDRAWALS, WITHDRAWN)
+RELEASED_TABLES = [table for table in TABLES if table not in ADDED_TABLES]
 
 
 def unpacked(folder):

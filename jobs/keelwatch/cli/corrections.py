@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from keelwatch.cli.options import ConfigFile, LakeUri, parse_time, time_option
+from keelwatch.cli.options import ConfigFile, LakeUri, LandingUri, parse_time, time_option
 from keelwatch.cli.stages import SOME_FAILED
 
 if TYPE_CHECKING:
     from keelwatch.stages.run import Run
 
 commands = typer.Typer()
+vessels = typer.Typer(help="Rename and retire ships.", no_args_is_help=True)
+commands.add_typer(vessels, name="vessels")
 _LISTED = ["withdrawal_id", "vessel_id", "path", "from_at", "until_at", "note"]
 
 
@@ -25,23 +27,28 @@ def _parse_end(text: str) -> datetime:
     return parse_time(text) + timedelta(days=1)
 
 
-def _correct(uri: str, config: str | None, change: Callable[[Run], str]) -> None:
+def _correct(
+    uri: str, config: str | None, change: Callable[[Run], str], landing: str | None = None
+) -> None:
     """`change` gives the ship that it changed, whose tables and pages are then made again."""
     from keelwatch.cli.output import say
     from keelwatch.cli.progress import activity, summarise
     from keelwatch.config.load import load_config
+    from keelwatch.config.location import Location
     from keelwatch.lake.store import Lake
     from keelwatch.planning.scope import Scope
-    from keelwatch.stages.pipeline import holding_lake, run_stages, take_config
+    from keelwatch.stages.pipeline import holding_lake, inherit_config, run_stages
     from keelwatch.stages.run import Run
 
     has_failed = False
     with activity() as display:
         run = Run(Lake(uri), load_config(config), Scope(), display.announce, display.advance, say)
         with holding_lake(run):
-            take_config(run)
-            run.scope = Scope((change(run),))
-        for finished in run_stages(run, ("prepare", "train", "score", "report")):
+            inherit_config(run)
+            vessel_id = change(run)
+        run.scope, folder = Scope((vessel_id,)), Location.parse(landing) if landing else None
+        stages = ("ingest",) if folder and (folder / vessel_id).exists() else ()
+        for finished in run_stages(run, (*stages, "prepare", "train", "score", "report"), folder):
             summarise(finished)
             has_failed |= bool(finished.outcome.failures)
     if has_failed:
@@ -98,5 +105,41 @@ def withdraw(
         withdrawal.withdraw(run, row | {"note": note})
         say(f"Withdrawn. To put it back: keelwatch withdraw --undo {row['withdrawal_id']}")
         return str(vessel)
+
+    _correct(lake, config, change)
+
+
+@vessels.command()
+def rename(
+    old: str, new: str, lake: LakeUri, landing: LandingUri = None, config: ConfigFile = None
+) -> None:
+    """Give a ship a new name, with its history, models and verdicts."""
+    from keelwatch.cli.output import say
+    from keelwatch.config.location import Location
+    from keelwatch.stages import vessels as ships
+
+    def change(run: Run) -> str:
+        ships.rename(run.lake, old, new, Location.parse(landing) if landing else None)
+        say(f"{old} is now {new}. Its files belong in the landing folder of that name.")
+        return new
+
+    _correct(lake, config, change, landing)
+
+
+@vessels.command()
+def retire(
+    vessel: str,
+    lake: LakeUri,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring it back into the fleet.")] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Stop reading and expecting a ship's data. Its history stays."""
+    from keelwatch.cli.output import say
+    from keelwatch.stages.vessels import set_retired
+
+    def change(run: Run) -> str:
+        set_retired(run.lake, vessel, not undo)
+        say(f"{vessel} is {'back in the fleet' if undo else 'retired'}.")
+        return vessel
 
     _correct(lake, config, change)

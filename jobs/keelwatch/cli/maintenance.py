@@ -39,9 +39,8 @@ def maintain(
     from keelwatch.lake.store import Lake
     from keelwatch.planning.scope import Scope
     from keelwatch.stages.maintenance import stage
-    from keelwatch.stages.pipeline import holding_lake, timed
+    from keelwatch.stages.pipeline import holding_lake, take_config, timed
     from keelwatch.stages.run import Run
-    from keelwatch.stages.upgrade import inherit_digests
 
     today = datetime.now(UTC).date()
     keep_from = today - timedelta(days=expire_after_days) if expire_after_days else None
@@ -50,7 +49,7 @@ def maintain(
         history = timedelta(days=history_days)
         with holding_lake(run):
             if config:
-                inherit_digests(run)
+                take_config(run)
             outcome = timed(
                 run, "maintain", lambda: stage.maintain(run, history, keep_from)
             ).outcome

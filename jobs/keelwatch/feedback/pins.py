@@ -8,7 +8,7 @@ from keelwatch.queries.ledgers import events_by_engine
 
 
 def lost_pins(lake: Lake, scope: Scope) -> list[str]:
-    """A line for each engine whose pinned model has left its lineage, until someone chooses anew."""
+    """A line for each engine whose pinned model has left its lineage, until one chooses anew."""
     pins = {}
     for engine, events in events_by_engine(lake).items():
         choices = sorted(filter(chooses_model, events), key=lambda event: event["at"])

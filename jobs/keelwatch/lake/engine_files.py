@@ -7,7 +7,7 @@ visible until the driver commits, so the files of a failed or retried task do no
 import json
 import uuid
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -45,6 +45,9 @@ class DataFile:
     first_day: date = date.min  # all of time, in a table without days
     last_day: date = date.max
     columns: tuple[str, ...] = ()  # known only for a file just written
+
+    def of_vessel(self, vessel_id: str) -> DataFile:
+        return replace(self, engine=self.engine._replace(vessel_id=vessel_id))
 
     def touches(self, days: Collection[date]) -> bool:
         if self.first_day == self.last_day:

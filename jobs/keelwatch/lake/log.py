@@ -9,18 +9,31 @@ from keelwatch.lake.declaration import Record
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 # With these, a table's rows are still just those of its Parquet files.
-_HARMLESS_FEATURES = {"timestampNtz", "vacuumProtocolCheck", "v2Checkpoint"}
+_HARMLESS_TO_READ = {"timestampNtz", "vacuumProtocolCheck", "v2Checkpoint"}
+# And these ask nothing of a commit that adds and removes whole files.
+_HARMLESS_TO_WRITE = _HARMLESS_TO_READ | {
+    *("appendOnly", "invariants", "checkConstraints", "generatedColumns", "changeDataFeed"),
+    *("checkpointProtection", "domainMetadata"),
+}
 _KEEPING_ROWS = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES", "ADD COLUMN")
 
 
 def check_protocol(delta: DeltaTable, folder: Location) -> None:
     protocol = delta.protocol()
     needed = ["columnMapping"] if protocol.min_reader_version == 2 else protocol.reader_features
-    if features := sorted(set(needed or ()) - _HARMLESS_FEATURES):
-        drops = "; ".join(f"ALTER TABLE delta.`{folder}` DROP FEATURE {name}" for name in features)
+    _refuse(set(needed or ()) - _HARMLESS_TO_READ, folder, "misread it")
+
+
+def check_writable(delta: DeltaTable, folder: Location) -> None:
+    _refuse(set(delta.protocol().writer_features or ()) - _HARMLESS_TO_WRITE, folder, "damage it")
+
+
+def _refuse(features: set[str], folder: Location, harm: str) -> None:
+    if names := sorted(features):
+        drops = "; ".join(f"ALTER TABLE delta.`{folder}` DROP FEATURE {name}" for name in names)
         raise KeelwatchError(
-            f"{folder} has been given {' and '.join(features)}, with which Keelwatch would "
-            f"misread it. In Spark SQL, run: {drops}"
+            f"{folder} has been given {' and '.join(names)}, with which Keelwatch would {harm}. "
+            f"In Spark SQL, run: {drops}"
         )
 
 

@@ -5,8 +5,7 @@ They come from the table's own log, which also serves for archived files and exp
 
 from collections.abc import Callable
 from dataclasses import replace
-
-from deltalake import DeltaTable
+from datetime import date
 
 from keelwatch.lake.declaration import Table
 from keelwatch.lake.engine_files import Change
@@ -35,14 +34,15 @@ def _bring_back(lake: Lake, table: Table, version: int, tell: Callable[[str], No
         lake.repartition(table, lake.dataset(table, version).to_table())
         return
     folder = lake.root / table.name
-    then = DeltaTable(lake.uri(table), version, folder.delta_options)
+    then = lake.delta_at(table, version)
     wanted, current = Snapshot(table, folder, then), lake.engine_files(table)
     change = current.change_to(wanted, {*wanted.engines, *current.engines})
     lost = {file for file in change.added if not (folder / file.path).exists()}
     if lost:
+        first = max(date(1970, 1, 1), min(file.first_day for file in lost))
         tell(
             f"VACUUM has deleted {len(lost):,} of the files that {table.name} had. Make their "
-            f"rows again with `keelwatch run --from {min(file.first_day for file in lost)}`."
+            f"rows again with `keelwatch run --from {first}`."
         )
     columns = tuple(field.name for field in then.schema().fields)
     added = [replace(file, columns=columns) for file in change.added if file not in lost]

@@ -17,7 +17,7 @@ from pyarrow import fs
 from keelwatch.config.location import Location
 from keelwatch.lake.declaration import ENGINE_KEY, Record, Table
 from keelwatch.lake.engine_files import Change, EngineKey
-from keelwatch.lake.log import check_protocol, version_at, version_before_restore
+from keelwatch.lake.log import check_protocol, check_writable, version_at, version_before_restore
 from keelwatch.lake.snapshot import Snapshot, places_by_engine
 from keelwatch.lake.tables import FILES, TABLES
 from keelwatch.lake.transaction import ConflictError, transact
@@ -25,6 +25,7 @@ from keelwatch_udfs.engine.errors import KeelwatchError
 
 FORMAT_VERSION = 2
 _MARKER = "keelwatch.json"
+RENAMING = "renaming"
 _ATTEMPTS = 4
 
 EVERYTHING = pc.scalar(True)
@@ -58,11 +59,13 @@ class Lake:
 
     def check(self) -> Lake:
         """For readers, which take any format up to ours as it is."""
-        if "upgrading" in self.marker():
-            raise KeelwatchError(
-                f"The lake at {self.root} is part way through its upgrade, and nothing is lost. "
-                "Wait for the run that is upgrading it, or finish it with `keelwatch run`."
-            )
+        marker = self.marker()
+        for key, work in (("upgrading", "its upgrade"), (RENAMING, "renaming a ship")):
+            if key in marker:
+                raise KeelwatchError(
+                    f"The lake at {self.root} is part way through {work}, and nothing is lost. "
+                    "Wait for the run that is doing so, or finish it with `keelwatch run`."
+                )
         return self
 
     def marker(self) -> Record:
@@ -142,8 +145,12 @@ class Lake:
         order = [(name, "ascending") for name in table.key]
         return list(self.read(table, where).sort_by(order).to_pylist())
 
-    def engine_files(self, table: Table) -> Snapshot:
-        return Snapshot(table, self.root / table.name, self.delta(table))
+    def engine_files(self, table: Table, version: int | None = None) -> Snapshot:
+        delta = self.delta(table) if version is None else self.delta_at(table, version)
+        return Snapshot(table, self.root / table.name, delta)
+
+    def delta_at(self, table: Table, version: int) -> DeltaTable:
+        return DeltaTable(self.uri(table), version, self.root.delta_options)
 
     def commit(self, table: Table, changes: Iterable[Change], mark: int | None = None) -> None:
         """Publish the files that tasks wrote, for the whole fleet in one transaction."""
@@ -158,6 +165,7 @@ class Lake:
 
     def transact(self, table: Table, change: Change, mark: int | None = None) -> None:
         delta, folder = self.delta(table), self.root / table.name
+        check_writable(delta, folder)
         known = {field.name for field in delta.schema().fields}
         written = {name for file in change.added for name in file.columns}
         if new := table.extra_fields(written - known):

@@ -44,7 +44,8 @@ def transact(
     ]
     if all(_PLAIN_PATH.fullmatch(spellings.get(f.path, f.path)) for f in change.removed):
         marks = CommitProperties(
-            app_transactions=[Transaction(APPLICATION, mark)] if mark else None
+            max_commit_retries=0,
+            app_transactions=[Transaction(APPLICATION, mark)] if mark else None,
         )
         delta.create_write_transaction(
             [*added, *removed],
@@ -81,7 +82,7 @@ def _entry(action: AddAction | RemoveAction, path: str) -> Record:
 def _rebased(
     table: Table, folder: Location, delta: DeltaTable, current: Snapshot, change: Change
 ) -> Change:
-    """Where OPTIMIZE has joined files that are to go, that engine gets back those that were read."""
+    """Where OPTIMIZE has joined files that are to go, the engine gets back those it had read."""
     engines = {file.engine for file in current.lacking(change.removed)}
     if not engines:
         return change

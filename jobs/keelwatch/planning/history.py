@@ -40,6 +40,7 @@ class History:
     lineage: list[Record]
     events: list[Record]  # in the order in which they were entered
     since: date = BEGINNING
+    origin: EngineKey | None = None  # its first name, if the ship has been renamed
 
     @cached_property
     def windows(self) -> dict[date, str | None]:

@@ -169,7 +169,8 @@ class Schedule:
             return
         span = baseline["trained_from"], baseline["valid_from"]
         wanted = [midnight(day["day"]) + _DAY for day in history.scored if day["wants_training"]]
-        for at in heapq.merge(wanted, self._retraining_days(history.engine, span[1])):
+        regular = self._retraining_days(history.origin or history.engine, span[1])
+        for at in heapq.merge(wanted, regular):
             if at > span[1]:
                 yield Due("retrained", at, *span, era, latest(at), is_for_sensors=at in wanted)
 

@@ -37,6 +37,19 @@ def engine_days(record: Record) -> Iterator[tuple[EngineKey, date]]:
         yield EngineKey(record["vessel_id"], engine_id), day
 
 
+def with_rows(files: list[Record]) -> list[Record]:
+    """Less the versions that a later one has grown over, whose rows have gone to that."""
+    by_id = {file["file_id"]: file for file in files}
+
+    def is_outgrown(file: Record) -> bool:
+        later = by_id.get(file["replaced_by"])
+        if not later or not later["days"]:
+            return False
+        return bool(later["first_at"] <= file["first_at"] and file["last_at"] <= later["last_at"])
+
+    return [file for file in files if file["days"] and not is_outgrown(file)]
+
+
 def day_inputs(
     engine: EngineKey, files: list[Record], prepared: Iterable[date], settings_hash: str
 ) -> dict[date, DayInputs]:

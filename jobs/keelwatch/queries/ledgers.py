@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from keelwatch.lake.engine_files import EngineFiles, EngineKey
+from keelwatch.lake.register import Register
 from keelwatch.lake.store import Lake, Record, by_engine
 from keelwatch.lake.tables import EVENTS, LINEAGE, PREPARED_DAYS, SCORED_DAYS
 from keelwatch.planning.bookmark import BEGINNING
@@ -22,6 +23,7 @@ class Ledgers:
     scored: EngineFiles
     lineage: EngineFiles
     events: list[Record]
+    origin: EngineKey  # the engine's first name, from which its ids and seeds follow
 
     def history(self, since: date) -> History:
         """From that day on, or from as much earlier as planning it takes."""
@@ -35,6 +37,7 @@ class Ledgers:
             prepared=self.prepared.records(rows_from(prepared, eve or BEGINNING)),
             scored=records_from(self.scored, eve or BEGINNING),
             since=eve + timedelta(days=1) if eve else BEGINNING,
+            origin=self.origin,
         )
 
     def days_from(self, since: date) -> int:
@@ -67,7 +70,8 @@ def events_by_engine(lake: Lake) -> dict[EngineKey, list[Record]]:
 
 def ledgers_of(lake: Lake, events: dict[EngineKey, list[Record]]) -> Callable[[EngineKey], Ledgers]:
     prepared, scored, lineage = map(lake.engine_files, (PREPARED_DAYS, SCORED_DAYS, LINEAGE))
-    return lambda e: Ledgers(prepared(e), scored(e), lineage(e), events[e])
+    register = Register(lake)
+    return lambda e: Ledgers(prepared(e), scored(e), lineage(e), events[e], register.origin(e))
 
 
 def days_in_span(lake: Lake, scope: Scope) -> dict[EngineKey, list[Record]]:

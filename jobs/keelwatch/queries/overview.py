@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from keelwatch.lake.declaration import ENGINE_KEY
 from keelwatch.lake.engine_files import midnight
+from keelwatch.lake.register import Register
 from keelwatch.lake.store import Lake, Record, by_engine, of_vessels
 from keelwatch.lake.tables import ALERTS, VESSEL_DAYS
 from keelwatch.planning.verdicts import latest_verdicts
@@ -63,10 +64,15 @@ def listed_alerts(
 def engine_statuses(
     lake: Lake, vessels: list[str] | None = None, last: date | None = None
 ) -> list[Record]:
-    """Each engine's latest day, with its open alerts and the last day on which it was heard."""
+    """Each engine's latest day, with its open alerts and the last day on which it was heard.
+
+    A retired ship shows only when it is named, or for a day on which it has a status.
+    """
     wanted = of_vessels(vessels) & (pc.field("day") <= (last or date.max))
     days = lake.read(VESSEL_DAYS, wanted) if last else lake.newest(VESSEL_DAYS, wanted)
     rows = _latest_days(days)
+    if gone := sorted(Register(lake).retired - set(vessels or ())):
+        rows = rows.filter(~of_vessels(gone) | (pc.field("day") == (last or date.max)))
     is_silent = pc.field("last_data").is_null() | (pc.field("last_data") != pc.field("day"))
     if not last and (silent := rows.filter(is_silent)["vessel_id"]):
         # Their last data may be in an older file.

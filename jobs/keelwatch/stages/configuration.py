@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from keelwatch.config.fleet import Config
 from keelwatch.lake.configuration import remember_config, remembered_config, remembered_text
 from keelwatch.lake.engine_files import EngineKey
+from keelwatch.lake.register import Register
 from keelwatch.lake.store import Lake
 from keelwatch.lake.tables import EXPIRED_DAYS, FILES, LINEAGE, PREPARED_DAYS, WINDOWS
 from keelwatch.planning.format_1 import FirstDigests
@@ -22,6 +23,7 @@ def recall_config(run: Run) -> None:
     if not run.config.is_given and (remembered := remembered_config(run.lake)):
         run.config = remembered
         run.tell("No --config, so the lake's last one applies, without `notify` and `spark.conf`.")
+    run.config = Register(run.lake).applied_to(run.config)
 
 
 def check_first_config(run: Run) -> None:

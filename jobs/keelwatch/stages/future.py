@@ -57,7 +57,7 @@ def _check_clock(lake: Lake) -> None:
     if latest and latest > datetime.now(UTC) + _DAY:
         raise KeelwatchError(
             f"This machine's clock shows {datetime.now(UTC):%Y-%m-%d}, but the lake had a run on "
-            f"{latest:%Y-%m-%d}. Set the clock, or if that run's was wrong, delete it from ops/runs."
+            f"{latest:%Y-%m-%d}. Set the clock, or delete a misdated run from ops/runs."
         )
 
 

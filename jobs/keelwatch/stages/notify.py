@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from keelwatch.config.fleet import Recipient
 from keelwatch.lake.engine_files import EngineKey
+from keelwatch.lake.register import Register
 from keelwatch.lake.store import Lake, Record, by_engine, of_vessels
 from keelwatch.lake.tables import EVENTS, NOTIFICATIONS
 from keelwatch.planning.verdicts import is_about
@@ -53,7 +54,8 @@ def notify(run: Run) -> Outcome:
 
 
 def _current(lake: Lake, vessels: list[str]) -> list[Record]:
-    prepared = Bookmarks(lake).prepare
+    retired = Register(lake).retired
+    prepared = {e: own for e, own in Bookmarks(lake).prepare.items() if e.vessel_id not in retired}
     long_ago = {engine: own.last_at - _RECENT for engine, own in prepared.items() if own.last_at}
     first = min((at.date() for at in long_ago.values()), default=None)
     return [

@@ -23,6 +23,7 @@ from keelwatch.stages.prepare import prepare
 from keelwatch.stages.publish import publish
 from keelwatch.stages.run import Outcome, Run
 from keelwatch.stages.upgrade import inherit_digests, owes_digests, upgrade
+from keelwatch.stages.vessels import finish_renaming
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 STAGES = ("ingest", "prepare", "train", "score", "report", "notify")
@@ -75,10 +76,14 @@ def run_stages(
 
 def take_config(run: Run) -> None:
     """For work that applies the config to the tables."""
+    inherit_config(run)
+    adopt_config(run)
+
+
+def inherit_config(run: Run) -> None:
     if owes_digests(run.lake):
         check_first_config(run)
         inherit_digests(run)
-    adopt_config(run)
 
 
 @contextmanager
@@ -91,6 +96,7 @@ def holding_lake(run: Run, may_be_new: bool = False) -> Iterator[None]:
         upgrade(run)
         redo_restored(run.lake, run.tell)
         finish_commits(run.lake, run.tell)
+        finish_renaming(run.lake)
         recall_config(run)
         run.remembered_digests.update(run.lake.marker().get("digests", {}))
         yield

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from keelwatch.lake.declaration import Record
-from keelwatch.lake.engine_files import Change, EngineFiles, EngineKey
+from keelwatch.lake.engine_files import Change, EngineFiles, EngineKey, midnight
+from keelwatch.lake.register import Register
 from keelwatch.lake.tables import ALERT_DAYS, ALERTS, FAILURES, VESSEL_DAYS, VESSELS
 from keelwatch.planning.bookmark import BEGINNING, Bookmark, earliest
 from keelwatch.planning.scope import Scope
@@ -40,6 +41,7 @@ class PublishJob:
     failures: list[Record]
     scoring_hash: str
     unscored_from: date | None
+    retired_at: datetime | None  # the end of its last data, if its ship has left the fleet
 
 
 def publish(run: Run, expected_through: date | None = None) -> Outcome:
@@ -48,7 +50,8 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
     failures = [f for f in lake.records(FAILURES) if f["stage"] in _SPOILING]
     asked = [expected_through, *(own.expected_through for own in bookmarks.publish.values())]
     expected = max(filter(None, asked), default=None)
-    horizon, engines = _horizon(bookmarks, failures, expected), _engines(run, bookmarks)
+    retired = Register(lake).retired
+    horizon, engines = _horizon(bookmarks, failures, expected), _engines(run, bookmarks, retired)
     events, failures_of_ship = events_by_engine(lake), defaultdict(list)
     for failure in failures:
         failures_of_ship[failure["vessel_id"]].append(failure)
@@ -67,8 +70,12 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
             for event in events[engine]
             if event["kind"] in WORDS
         ]
+        last = bookmarks.prepare[engine].through if engine.vessel_id in retired else None
+        retired_at = midnight(last + timedelta(days=1)) if last else None
         finished[engine] = Bookmark(
-            settings_hash=digest(own, said), through=horizon, expected_through=expected
+            settings_hash=digest(own, said, *filter(None, [last])),
+            through=last or horizon,
+            expected_through=expected,
         )
         if since := _start(bookmarks.publish[engine], finished[engine]):
             bookmarks.publish[engine] = bookmarks.publish[engine].back_to(since)
@@ -78,10 +85,11 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
                 ledgers(engine),
                 *stored,
                 since,
-                horizon,
+                last or horizon,
                 own,
                 run.digests.scoring(engine),
                 redo_from,
+                retired_at,
             )
     rows = sum(job.ledgers.days_from(job.since) for job in jobs.values())
     results = run.errands("publishing statuses", publish_engine, list(jobs.values()), rows)
@@ -92,9 +100,9 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
             finished[engine] = bookmarks.publish[engine]
         else:
             changes.append(result)
-    # An engine that was only expected, and no longer is.
+    # An engine that was only expected, or whose data is all withdrawn.
     changes += [
-        (Change(), Change(removed=list(vessel_days(gone).files)))
+        (Change(removed=list(alerts(gone).files)), Change(removed=list(vessel_days(gone).files)))
         for gone in set(vessel_days.engines) - set(engines)
     ]
 
@@ -108,13 +116,12 @@ def publish(run: Run, expected_through: date | None = None) -> Outcome:
     return outcome
 
 
-def _engines(run: Run, bookmarks: Bookmarks) -> list[EngineKey]:
+def _engines(run: Run, bookmarks: Bookmarks, retired: set[str]) -> list[EngineKey]:
     """Those that have sent data, and those that a folder or the config makes us expect."""
     engines = {engine for engine, prepared in bookmarks.prepare.items() if prepared.through}
     heard = {engine.vessel_id for engine in engines}
-    for vessel_id in {row["vessel_id"] for row in run.lake.records(VESSELS)} | {
-        *run.config.vessels
-    }:
+    known = {row["vessel_id"] for row in run.lake.records(VESSELS)} | {*run.config.vessels}
+    for vessel_id in known - retired:
         vessel = run.config.vessel(vessel_id)
         names = vessel.engines or ([] if vessel_id in heard else [vessel.first_engine])
         engines |= {EngineKey(vessel_id, name) for name in names}
@@ -143,7 +150,8 @@ def publish_engine(job: PublishJob) -> tuple[Change, Change]:
     history, latest = job.ledgers.history(job.since), latest_of_alerts(job.alert_days)
     standing = verdicts(history.events, latest.values())
     alerts = [
-        {name: value for name, value in row.items() if name != "day"} | {"verdict": standing.get(i)}
+        {name: value for name, value in row.items() if name != "day"}
+        | {"ended_at": row["ended_at"] or job.retired_at, "verdict": standing.get(i)}
         for i, row in latest.items()
     ]
     given = latest_verdicts(history.events, latest.values())

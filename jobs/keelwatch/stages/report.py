@@ -1,6 +1,7 @@
 """Report: the static pages in the lake's report folder."""
 
 from keelwatch.lake.engine_files import EngineKey
+from keelwatch.lake.register import Register
 from keelwatch.lake.tables import FAILURES, VESSEL_DAYS
 from keelwatch.queries.ledgers import events_by_engine
 from keelwatch.report.assets import assets
@@ -45,7 +46,14 @@ def _jobs(run: Run) -> tuple[Span, dict[EngineKey, ReportJob]]:
         stored[table.name] = run.lake.engine_files(table)
         run.lake.close_tables()
     span = fleet_span(*stored[VESSEL_DAYS.name].days, run.scope)
-    days = charted_days(run.config.window)
+    days, statuses = charted_days(run.config.window), stored[VESSEL_DAYS.name]
+    retired = Register(run.lake).retired
+
+    def is_shown(engine: EngineKey) -> bool:
+        if engine.vessel_id not in retired:
+            return True
+        return bool(run.scope.last and statuses(engine).reaching(run.scope.last).files)
+
     return span, {
         engine: ReportJob(
             Sources({name: files(engine) for name, files in stored.items()}),
@@ -53,5 +61,5 @@ def _jobs(run: Run) -> tuple[Span, dict[EngineKey, ReportJob]]:
             run.lake.root,
             run.scope.has(engine.vessel_id),
         )
-        for engine in stored[VESSEL_DAYS.name].engines
+        for engine in filter(is_shown, statuses.engines)
     }

@@ -20,9 +20,12 @@ from keelwatch_udfs.engine.errors import KeelwatchError
 # The registry keeps every model, and publish follows from these.
 _DERIVED = (
     *(tables.SCORED_DAYS, tables.ALERT_DAYS, tables.STATE, tables.RESIDUALS, tables.SCORES),
+    tables.PATTERNS,
     *(tables.LINEAGE, tables.PREPARED_DAYS, tables.DATA_QUALITY, tables.SEGMENTS, tables.WINDOWS),
 )
-_READINGS = (tables.OVERLAPS, tables.READINGS)
+_READINGS = (tables.OVERLAPS, tables.WITHDRAWN, tables.READINGS)
+# Each is of one span, and goes whole if that reaches the days. The first table tells.
+_ANALYSES = ((tables.SURVEYS, tables.SURVEY_SCORES, tables.SURVEY_PATTERNS), (tables.STUDY,))
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,12 @@ def rewind(
     """Moves the bookmarks back, and gives the changes to commit, by table."""
     derived = list(map(run.lake.engine_files, _DERIVED))
     bronze = [(run.lake.engine_files(t), readings_from) for t in _READINGS if readings_from]
-    jobs = []
+    analyses, jobs = [list(map(run.lake.engine_files, group)) for group in _ANALYSES], []
     for engine, day in days.items():
         cuts = [(files, day) for files in derived] + bronze
+        for group in analyses:
+            if any(row["last_day"] >= day for row in group[0](engine).records()):
+                cuts += [(files, BEGINNING) for files in group]
         jobs.append(RewindJob([(files(engine).reaching(cut), cut) for files, cut in cuts]))
     changes: dict[str, list[Change]] = defaultdict(list)
     bookmarks = Bookmarks(run.lake)

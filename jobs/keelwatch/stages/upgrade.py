@@ -9,6 +9,7 @@ from dataclasses import replace
 import pyarrow.compute as pc
 
 from keelwatch.lake import tables
+from keelwatch.lake.configuration import AT_UPGRADE
 from keelwatch.lake.declaration import ENGINE_KEY
 from keelwatch.lake.engine_files import EngineKey
 from keelwatch.lake.store import FORMAT_VERSION, Lake, of_vessels
@@ -60,7 +61,8 @@ def inherit_digests(run: Run) -> None:
     if marker.pop(_OWES_DIGESTS, False):
         ships = [ship.vessel_id for ship in run.lake.engine_files(tables.FILES).engines]
         run.digests.inherit(ships, list(Bookmarks(run.lake).prepare))
-        run.lake.write_marker(marker | {"digests": run.remembered_digests})
+        remembered = {"digests": run.remembered_digests, AT_UPGRADE: run.config.text or "{}"}
+        run.lake.write_marker(marker | remembered)
 
 
 def _complete_events(lake: Lake, version: int) -> None:

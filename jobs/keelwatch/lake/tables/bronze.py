@@ -73,6 +73,8 @@ FILES = Table(
         ),
         Column("unmapped_tags", pa.list_(TEXT), "Its tags that no channel claims"),
         Column("config_hash", TEXT, "Digest of the settings that it was read with"),
+        Column("mapping", TEXT, "JSON: each tag, its unit, engine, channel, scale and offset"),
+        Column("mapped_with", TEXT, "Digest of the settings that `mapping` was last checked with"),
     ),
     partition=("vessel_id",),
 )

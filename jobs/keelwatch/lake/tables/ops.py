@@ -93,6 +93,17 @@ VESSELS = Table(
     (VESSEL,),
 )
 
+VESSEL_CHANGES = Table(
+    "ops/vessel_changes",
+    "The ships that have been renamed or retired",
+    ("vessel_id",),
+    (
+        VESSEL,
+        Column("former_ids", pa.list_(TEXT), "Its earlier names; ids still follow from the first"),
+        Column("retired_at", TIME, "When it was retired; null while it is in the fleet"),
+    ),
+)
+
 WITHDRAWALS = Table(
     "ops/withdrawals",
     "The files and spans of time that `keelwatch withdraw` keeps out of the other tables",

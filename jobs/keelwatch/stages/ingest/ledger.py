@@ -27,7 +27,6 @@ class EntryJob:
     ledger: EngineFiles
     withdrawals: EngineFiles
     parsed: dict[str, Parsed]  # by path, in the order of their landing
-    remapped_to: str | None  # the digest of the ship's settings, if they have changed
 
 
 @dataclass(frozen=True)
@@ -37,14 +36,13 @@ class Entered:
     rules: Rules
     changed_from: dict[EngineKey, date]
     rejected: dict[str, str]
-    out_of_reach: int
 
 
 def enter(job: EntryJob) -> Entered:
     rows = job.ledger.read()
     hashes = [parsed.record.get("content_hash", "") for parsed in job.parsed.values()]
     is_related = pc.field("path").isin(list(job.parsed)) | pc.field("content_hash").isin(hashes)
-    known = job.ledger.records(rows if job.remapped_to else rows.filter(is_related))
+    known = job.ledger.records(rows.filter(is_related))
     ledger = VesselLedger(known, job.folder)
     for parsed in job.parsed.values():
         ledger.take(parsed)
@@ -66,7 +64,6 @@ def enter(job: EntryJob) -> Entered:
         replace(rules, dropped=ledger.dropped, successors=ledger.successors),
         changed_from,
         {record["path"]: record["reason"] for record in current if record["status"] == "rejected"},
-        ledger.out_of_reach(job.remapped_to) if job.remapped_to else 0,
     )
 
 
@@ -143,15 +140,6 @@ class VesselLedger:
             if is_stale and other["path"] not in self._landed:
                 self._set(other["file_id"], {"replaced_by": new["file_id"]})
                 self._drop(other)
-
-    def out_of_reach(self, config_hash: str) -> int:
-        """How many archived files were read with other settings, and so stay as they were."""
-        return sum(
-            record["path"] not in self._landed
-            and (record["status"], record["replaced_by"]) == ("stored", None)
-            and not record["config_hash"].startswith(config_hash)
-            for record in self.records.values()
-        )
 
     def _original_of(self, new: Record) -> Record | None:
         """An earlier file with the same content, read to the same channels in the same way."""

@@ -58,11 +58,10 @@ class MergeJob:
 
 def merge(job: MergeJob) -> list[Change]:
     """The changes to MERGED."""
-    overlaps, withdrawn, readings = job.stored
+    readings = job.stored[-1]
     changes = [files.replace(job.fragments.keys(), [], fold=False) for files in job.stored]
     for day, fragments in job.fragments.items():
-        shared = _by_file(overlaps, day)
-        old = (shared or _by_file(readings, day)) + _by_file(withdrawn, day)
+        shared, old = _stored_parts(job.stored, day)
         new = [unpack(readings.read_file(fragment)) for fragment in fragments]
         parts = [_not_replaced(part, new, job.rules) for part in old] + new
         ranks = job.rules.precedence[day]
@@ -70,11 +69,25 @@ def merge(job: MergeJob) -> list[Change]:
         parts = [combine(list(pieces)) for _, pieces in groupby(parts, _source)]
         kept, set_aside = _split(parts, job.rules)
         merged = [combine(kept)] if kept else []
+        # A day that was in overlaps stays there: it is committed first, and must stand alone.
         is_shared = shared or sum(map(len, merged)) < sum(map(len, kept))
         written = kept if is_shared else [], set_aside, merged
         for files, change, own in zip(job.stored, changes, written, strict=True):
             change.added += [files.write(with_day(pack(rows), day)) for rows in own]
     return changes
+
+
+def rows_by_file(stored: tuple[EngineFiles, ...], day: date) -> dict[str, pa.Table]:
+    """Each file's own rows of that day, from the tables of MERGED."""
+    parts = sorted(_stored_parts(stored, day)[1], key=_source)
+    return {source: combine(list(pieces)) for source, pieces in groupby(parts, _source)}
+
+
+def _stored_parts(stored: tuple[EngineFiles, ...], day: date) -> tuple[bool, list[pa.Table]]:
+    """Also whether the day is in overlaps."""
+    overlaps, withdrawn, readings = stored
+    shared = _by_file(overlaps, day)
+    return bool(shared), (shared or _by_file(readings, day)) + _by_file(withdrawn, day)
 
 
 def _source(part: pa.Table) -> str:

@@ -1,9 +1,12 @@
 """Sharing out the days to be merged among tasks."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date
 
 from keelwatch.lake.engine_files import Change, DataFile, EngineFiles, EngineKey
+from keelwatch.lake.store import Lake
+from keelwatch.lake.tables import READINGS
 from keelwatch.spark.tasks import Failed
 from keelwatch.stages.ingest.merge import MERGED, MergeJob, Rules, merge
 from keelwatch.stages.run import Run
@@ -40,6 +43,11 @@ def merge_days(
             changes[vessel_id].append(result)
     done = [own for vessel_id in changes if vessel_id not in failed for own in changes[vessel_id]]
     return {table.name: [own[i] for own in done] for i, table in enumerate(MERGED)}, failed
+
+
+def delete_spent(lake: Lake, fragments: Iterable[DataFile], committed: Change) -> None:
+    for spent in set(fragments) - set(committed.added):
+        (lake.root / READINGS.name / spent.path).delete()
 
 
 def _batches(days: list[date], tables: list[EngineFiles]) -> list[list[date]]:

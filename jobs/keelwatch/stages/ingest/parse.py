@@ -11,9 +11,11 @@ from keelwatch.config.location import Location
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import DataFile, EngineFiles, EngineKey, with_day
 from keelwatch.lake.tables import READINGS
+from keelwatch.planning.mapping import Mapped, Stated, to_json
 from keelwatch.reading import readings
 from keelwatch.reading.file import FileReader
 from keelwatch.reading.limits import check_file_size
+from keelwatch.reading.series import Series
 from keelwatch.reading.tags import TagMap
 from keelwatch.stages.ingest.landing import LandedFile
 from keelwatch_udfs.engine.digests import digest
@@ -28,7 +30,7 @@ class ParseJob:
     config_hash: str
     folder: Location
     known_hash: str | None  # content that need not be read again
-    is_remapped: bool
+    first_id: str  # of the ship
 
 
 @dataclass
@@ -43,7 +45,7 @@ def parse(job: ParseJob) -> Parsed:
     check_file_size(file.size)
     content_hash = _hash(file.location)
     record: Record = {
-        "file_id": digest(file.vessel_id, file.path, content_hash),
+        "file_id": digest(job.first_id, file.path, content_hash),
         "size_bytes": file.size,
         "modified_at": file.modified_at,
     }
@@ -58,9 +60,16 @@ def parse(job: ParseJob) -> Parsed:
         "config_hash": job.config_hash,
     }
     parsed = Parsed(record)
-    reader = FileReader(file.location, file.path, job.tags, job.channel_lists)
+    stated: set[Stated] = set()
+
+    def observe(_: pa.Array, series: list[Series]) -> None:
+        stated.update((s.tag, s.unit) for s in series if s.numbers.null_count < len(s.numbers))
+
+    reader = FileReader(file.location, file.path, job.tags, job.channel_lists, observe)
     try:
         record |= _store(reader, job, parsed)
+        mapping = to_json(Mapped.by(job.tags, *tag) for tag in stated)
+        record |= {"mapping": mapping, "mapped_with": job.config_hash}
     except KeelwatchError as error:
         if cause := _io_error(error):
             raise KeelwatchError(

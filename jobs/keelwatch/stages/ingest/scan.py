@@ -18,7 +18,7 @@ from keelwatch.stages.ingest.parse import ParseJob
 from keelwatch_udfs.engine.digests import digest
 
 _COMPARED = ["path", "config_hash", "size_bytes", "modified_at"]
-_NEEDED = [*_COMPARED, "content_hash", "replaced_by", "status", "reason"]
+_NEEDED = [*_COMPARED, "content_hash", "replaced_by", "status", "reason", "mapped_with"]
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,14 @@ class ScanJob:
     settings_hash: str
     readings: Location
     scope: Scope
+    first_id: str
 
 
 @dataclass(frozen=True)
 class Scanned:
     jobs: list[ParseJob]
     rejected: dict[str, str]  # the reasons, by path, for files that stand rejected
+    has_stale: bool  # whether any stored file was mapped with other settings
 
 
 def scan(job: ScanJob) -> Scanned:
@@ -46,6 +48,8 @@ def scan(job: ScanJob) -> Scanned:
     with_lists = settings + listed * bool(lists)
 
     rows = job.ledger.read(columns=_NEEDED + ["days"] * bool(job.scope.first))
+    mapped_with = pc.coalesce(rows["mapped_with"], rows["config_hash"])
+    has_stale = not pc.all(pc.starts_with(mapped_with, settings), min_count=0).as_py()
     rows = rows.filter(pc.field("replaced_by").is_null())
     rejected = _rejected(rows)
     again = _asked_again(rows, rejected, job.scope)
@@ -68,11 +72,12 @@ def scan(job: ScanJob) -> Scanned:
         vessel_id = job.ledger.engine.vessel_id
         file = LandedFile(vessel_id, path, job.folder / path, info.size, info.mtime)
         jobs.append(
-            ParseJob(file, job.tags, locations, config_hash, job.readings, known_hash, is_remapped)
+            ParseJob(file, job.tags, locations, config_hash, job.readings, known_hash, job.first_id)
         )
     jobs.sort(key=lambda job: (job.file.modified_at, job.file.path))
     untouched = landed.keys() - {job.file.path for job in jobs}
-    return Scanned(jobs, {path: why for path, why in rejected.items() if path in untouched})
+    standing = {path: why for path, why in rejected.items() if path in untouched}
+    return Scanned(jobs, standing, has_stale)
 
 
 def _rejected(rows: pa.Table) -> dict[str, str]:

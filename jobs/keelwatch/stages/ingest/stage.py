@@ -7,6 +7,7 @@ from datetime import date
 from keelwatch.config.location import Location
 from keelwatch.lake.engine_files import Change, EngineKey
 from keelwatch.lake.journal import commit_together
+from keelwatch.lake.register import Register
 from keelwatch.lake.snapshot import Snapshot
 from keelwatch.lake.tables import FILES, READINGS, VESSELS, WITHDRAWALS
 from keelwatch.queries.bookmarks import Bookmarks
@@ -15,8 +16,9 @@ from keelwatch.spark.tasks import Failed
 from keelwatch.stages.future import last_day
 from keelwatch.stages.ingest.landing import LandedFile, list_vessels
 from keelwatch.stages.ingest.ledger import Entered, EntryJob, enter
-from keelwatch.stages.ingest.merging import merge_days
+from keelwatch.stages.ingest.merging import delete_spent, merge_days
 from keelwatch.stages.ingest.parse import Parsed, ParseJob, parse
+from keelwatch.stages.ingest.remapping import fence_final_days, map_again
 from keelwatch.stages.ingest.scan import ScanJob, scan
 from keelwatch.stages.run import Outcome, Run
 
@@ -24,10 +26,12 @@ _NEW_FILES = "new files"
 
 
 def ingest(run: Run, landing: Location) -> Outcome:
-    vessels, strays = list_vessels(landing, run.scope)
+    folders, strays = list_vessels(landing, run.scope)
     outcome = Outcome(notes=[f"{s} is in no ship's folder, so it was not read" for s in strays])
-    ledgers = run.lake.engine_files(FILES)
-    jobs = _pending(run, landing, vessels, ledgers, outcome)
+    register, ledgers = Register(run.lake), run.lake.engine_files(FILES)
+    vessels = _in_the_fleet(folders, register, outcome)
+    jobs, stale = _pending(run, landing, vessels, register, ledgers, outcome)
+    fence_final_days(run, stale, outcome)
     parsed = _parsed(run, jobs, outcome)
     entered = _entered(run, landing, ledgers, parsed, outcome)
     changes = _merged(run, entered, outcome)
@@ -38,16 +42,31 @@ def ingest(run: Run, landing: Location) -> Outcome:
     bookmarks.save()
     run.lake.put(VESSELS, [{"vessel_id": vessel_id} for vessel_id in vessels])
     commit_together(run.lake, changes | {FILES.name: [own.change for own in entered.values()]})
-    written = {fragment for _, result in parsed for fragment in result.fragments}
-    for spent in written - set(Change.total(changes[READINGS.name]).added):
-        (run.lake.root / READINGS.name / spent.path).delete()
+    written = (fragment for _, result in parsed for fragment in result.fragments)
+    delete_spent(run.lake, written, Change.total(changes[READINGS.name]))
+    map_again(run, stale, outcome)
     run.record_failures(["ingest"], outcome)
     return outcome
 
 
+def _in_the_fleet(folders: list[str], register: Register, outcome: Outcome) -> list[str]:
+    for old in register.renamed.keys() & folders:
+        outcome.notes.append(
+            f"The folder {old} was not read, because that ship is now {register.renamed[old]}. "
+            "Move its files to the folder of that name, and remove it"
+        )
+    return [name for name in folders if name not in register.renamed.keys() | register.retired]
+
+
 def _pending(
-    run: Run, landing: Location, vessels: list[str], ledgers: Snapshot, outcome: Outcome
-) -> list[ParseJob]:
+    run: Run,
+    landing: Location,
+    vessels: list[str],
+    register: Register,
+    ledgers: Snapshot,
+    outcome: Outcome,
+) -> tuple[list[ParseJob], list[str]]:
+    """The files to read, and the ships that have files mapped with other settings."""
     readings = run.lake.root / READINGS.name
     scans = [
         ScanJob(
@@ -57,19 +76,21 @@ def _pending(
             run.digests.reading(vessel_id),
             readings,
             run.scope,
+            register.first_id(vessel_id),
         )
         for vessel_id in vessels
     ]
-    rows, jobs = sum(job.ledger.rows for job in scans), []
+    rows, jobs, stale = sum(job.ledger.rows for job in scans), [], []
     results = run.errands(f"listing the files of {len(scans):,} ships", scan, scans, rows)
     for vessel_id, result in zip(vessels, results, strict=True):
         if isinstance(result, Failed):
             outcome.fail("ingest", vessel_id, _NEW_FILES, None, result.reason)
             continue
         jobs += result.jobs
+        stale += [vessel_id] * result.has_stale
         for path, reason in result.rejected.items():
             _fail(outcome, vessel_id, path, reason)
-    return jobs
+    return jobs, stale
 
 
 def _parsed(run: Run, jobs: list[ParseJob], outcome: Outcome) -> list[tuple[ParseJob, Parsed]]:
@@ -95,13 +116,9 @@ def _entered(
     files: dict[str, dict[str, Parsed]] = defaultdict(dict)
     for job, result in parsed:
         files[job.file.vessel_id][job.file.path] = result
-    remapped = {job.file.vessel_id for job, _ in parsed if job.is_remapped}
-    settings = {vessel_id: run.digests.reading(vessel_id) for vessel_id in remapped}
     withdrawals = run.lake.engine_files(WITHDRAWALS)
     jobs = [
-        EntryJob(
-            landing / v, ledgers(EngineKey(v)), withdrawals(EngineKey(v)), own, settings.get(v)
-        )
+        EntryJob(landing / v, ledgers(EngineKey(v)), withdrawals(EngineKey(v)), own)
         for v, own in files.items()
     ]
     results = run.errands("updating ledgers", enter, jobs, sum(job.ledger.rows for job in jobs))
@@ -113,11 +130,6 @@ def _entered(
         entered[vessel_id] = own
         for path, reason in own.rejected.items():
             _fail(outcome, vessel_id, path, reason)
-        if own.out_of_reach:
-            outcome.notes.append(
-                f"{vessel_id}: {own.out_of_reach} archived files keep the settings that they were "
-                "read with. Put them back in the landing folder to have them read again"
-            )
     return entered
 
 

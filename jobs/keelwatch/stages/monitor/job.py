@@ -32,7 +32,8 @@ class Sisters:
     """What an engine that may borrow knows of the others of its profile."""
 
     baselines: tuple[Record, ...] = ()
-    registries: dict[EngineKey, EngineFiles] = field(default_factory=dict)
+    # Each with its engine's first name.
+    registries: dict[EngineKey, tuple[EngineFiles, EngineKey]] = field(default_factory=dict)
     # No other baseline will take effect before this. None until the others have had their pass.
     known_until: datetime | None = None
 

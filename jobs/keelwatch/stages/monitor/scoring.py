@@ -85,7 +85,8 @@ class DayScorer:
         spec, arrays = storage.dump(state)
         rows[STATE.name] = [with_day(pa.table({"spec": [spec], "arrays": [arrays]}), plan.day)]
         episodes = dict.fromkeys(ended + state.watch.episodes)  # one may have ended and returned
-        alerts = [alert_row(episode, *self._job.engine) | {"day": plan.day} for episode in episodes]
+        whose = self._job.engine._asdict() | {"day": plan.day}
+        alerts = [alert_row(episode, *self._job.ledgers.origin) | whose for episode in episodes]
         record |= {
             "day": plan.day,
             "input_hash": plan.fingerprint(self._eve["state_hash"] if self._eve else None),

@@ -6,6 +6,7 @@ from datetime import datetime
 import pyarrow.compute as pc
 
 from keelwatch.lake.engine_files import EngineKey
+from keelwatch.lake.register import Register
 from keelwatch.lake.store import Lake, Record, by_engine
 from keelwatch.lake.tables import LINEAGE, REGISTRY
 from keelwatch.planning.schedule import possible_lenders
@@ -24,14 +25,14 @@ def sisters_of(run: Run, waiting: dict[EngineKey, datetime]) -> dict[EngineKey, 
     known_until: dict[str, datetime] = {}
     for engine, lends_from in sorted(waiting.items(), key=lambda item: item[1]):
         known_until.setdefault(profile_of(*engine), lends_from)
-    sisters = {}
+    sisters, register = {}, Register(run.lake)
     for engine in waiting:
         profile = profile_of(*engine)
         lent = possible_lenders([m for m in baselines[profile] if EngineKey.of(m) != engine])
         days = defaultdict(set)
         for model in lent:
             days[EngineKey.of(model)].add(model["valid_from"].date())
-        registries = {other: registry(other).around(own) for other, own in days.items()}
+        registries = {e: (registry(e).around(own), register.origin(e)) for e, own in days.items()}
         sisters[engine] = Sisters(lent, registries, known_until[profile])
     return sisters
 

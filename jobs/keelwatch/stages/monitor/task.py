@@ -38,7 +38,8 @@ def _needs_successor(model: Record) -> bool:
 
 class _Passage:
     def __init__(self, job: MonitorJob) -> None:
-        self._job, self._result, self._registry = job, Monitored(), Registry(job.stored)
+        self._job, self._result = job, Monitored()
+        self._registry = Registry(job.stored, job.ledgers.origin)
         self._schedule = Schedule(
             job.methods.learning, job.sisters.baselines if job.sisters else None
         )

@@ -61,7 +61,9 @@ def succeed(
     monitor = replace(monitor, accepted=left.monitor.accepted)
     if due.kind == "borrowed":
         monitor = with_sisters(monitor, [left.monitor])
-    model = complete_model(monitor, healthy, job.methods, seed_for(*job.engine), left.anomalies)
+    model = complete_model(
+        monitor, healthy, job.methods, seed_for(*job.ledgers.origin), left.anomalies
+    )
     facts = {name: old[name] for name in REGISTRY.schema.names if name in old}
     facts |= {"metrics": json.dumps(model.metrics())}
     return old | {"successor_id": registry.add(facts, model)}
@@ -155,7 +157,7 @@ def _fit(
         verdict = {"is_accepted": contest.is_won or bool(normal), "reason": reason}
     else:
         registries = job.sisters.registries if job.sisters else {}
-        lent = [load_model(Bequest, registries[EngineKey.of(m)], m).monitor for m in due.sisters]
+        lent = [load_model(Bequest, *registries[EngineKey.of(m)], m).monitor for m in due.sisters]
         monitor = fit_monitor(healthy, baseline_end, persistence, due.kind == "early")
         monitor = replace(with_sisters(monitor, lent), renewed=renewed)
         names = ", ".join(model["vessel_id"] for model in due.sisters)
@@ -169,7 +171,7 @@ def _fit(
 
     if due.kind == "early":
         return EngineModel(monitor), EngineModel(monitor).metrics(), verdict
-    seed = seed_for(*job.engine)
+    seed = seed_for(*job.ledgers.origin)
     labelled = registry.load(Bequest, due.earlier).anomalies if due.earlier else None
     model = complete_model(monitor, healthy, job.methods, seed, labelled)
     return model, metrics | model.metrics(), verdict
