@@ -10,7 +10,7 @@ BENCH_FLAGS ?=
 # Started outside the checkout, where pyenv does not insist on the Python of .python-version.
 INSTALL = cd / && $(PYTHON) "$(CURDIR)/infra/install.py" $(UV_FLAGS)
 
-.PHONY: install install-tests demo airflow cluster test test-slow test-kill tools bench lint lock
+.PHONY: install install-tests demo airflow cluster test test-slow test-kill test-histories tools bench lint lock
 .NOTPARALLEL:
 
 install:
@@ -37,6 +37,9 @@ test-slow: install-tests
 
 test-kill: install
 	KEELWATCH_KILL_EVERY=1 $(BIN)/pytest tests/slow/test_kill.py --capture=no
+
+test-histories: install
+	$(BIN)/pytest tests/slow/many_histories.py --capture=no
 
 tools:
 	micromamba create --quiet --yes --prefix "$(TOOLS)" --channel conda-forge \

@@ -6,12 +6,11 @@ Each content has an engine speed of its own, so every stored value tells where i
 import hashlib
 import os
 import shutil
-import tempfile
 from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from pathlib import Path
 
 import pandas as pd
 from deltalake import DeltaTable
@@ -40,6 +39,7 @@ MAPPINGS = [
 STEP, NOON = timedelta(minutes=5), datetime(2026, 1, 5, 12, tzinfo=UTC)
 MERGED = (tables.READINGS, tables.OVERLAPS, tables.WITHDRAWN, tables.FILES)
 DERIVED = (tables.WINDOWS, tables.PREPARED_DAYS, tables.SCORED_DAYS, tables.VESSEL_DAYS)
+FIRST_FILES = [(0, 0, (0, 0, 8)), (0, 1, (0, 4, 8)), (1, 0, (0, 2, 4)), (1, 1, (1, 0, 8))]
 
 ships, slots = st.integers(0, 1), st.integers(0, 2)
 spans = st.tuples(st.integers(0, 2), st.integers(0, 6), st.sampled_from([4, 8]))
@@ -82,25 +82,32 @@ class Ship:
 
 
 class History(RuleBasedStateMachine):
-    finished = 0
-
-    def __init__(self):
+    def __init__(self, root, beginnings, finished):
         super().__init__()
-        self.site, self.numbers = SmallSite(Path(tempfile.mkdtemp())), count(60)
+        self.site, self.numbers = SmallSite(root), count(60)
+        self.beginnings, self.finished = beginnings, finished
         self.ships = [Ship("a"), Ship("Måløy 1%")]
 
-    @initialize(mapping=st.sampled_from(MAPPINGS), first=st.lists(spans, min_size=3, max_size=3))
-    def begin(self, mapping, first):
-        self.change_config(mapping)
-        for (ship, slot), span in zip([(0, 0), (1, 0), (1, 1)], first, strict=True):
-            self.land_or_correct(ship, slot, span)
-        self.night(has_config=True, is_optimized=False)
+    @initialize(number=st.integers(0, len(MAPPINGS) - 1))
+    def begin(self, number):
+        """The first night is run once for each mapping, and copied."""
+        root = self.site.root
+        if number not in self.beginnings:
+            self.change_config(MAPPINGS[number])
+            for ship, slot, span in FIRST_FILES:
+                self.land_or_correct(ship, slot, span)
+            self.night(has_config=True, is_optimized=False)
+            self.beginnings[number] = shutil.copytree(root, root.with_name(str(number))), self.ships
+        source, ships = self.beginnings[number]
+        shutil.copytree(source, root, dirs_exist_ok=True)
+        self.ships, self.numbers = deepcopy(ships), count(60 + len(FIRST_FILES))
+        self.oil, self.is_remembered = MAPPINGS[number][1], True
 
     def teardown(self):
         try:
             if hasattr(self, "oil"):
                 self.night(has_config=True, is_optimized=False)
-                History.finished += 1
+                self.finished.append(True)
         finally:
             shutil.rmtree(self.site.root)
 
@@ -276,11 +283,12 @@ class History(RuleBasedStateMachine):
             assert set(said["note"]) == ship.notes
 
 
-def run_histories(histories, steps, **more):
+def run_histories(folder, histories, steps, **more):
     """Gives the number that ran to their end."""
-    History.finished = 0
+    beginnings, finished = {}, []
     limits = {"max_examples": histories, "stateful_step_count": steps}
     run_state_machine_as_test(
-        History, settings=settings(**limits, suppress_health_check=list(HealthCheck), **more)
+        lambda: History(folder / "site", beginnings, finished),
+        settings=settings(**limits, suppress_health_check=list(HealthCheck), **more),
     )
-    return History.finished
+    return len(finished)

@@ -1,5 +1,5 @@
 from histories import run_histories
 
 
-def test_a_few_histories_of_mishaps_leave_what_the_model_says():
-    assert run_histories(5, steps=10) >= 5
+def test_a_few_histories_of_mishaps_leave_what_the_model_says(tmp_path):
+    assert run_histories(tmp_path, 5, steps=10) >= 5

@@ -59,7 +59,7 @@ def test_bronze_gives_what_reading_the_files_again_would(small, tmp_path, before
     assert small.run("ingest", "prepare").notes == []
 
 
-def test_where_bronze_is_not_enough_the_sensor_is_learnt_anew(small):
+def test_where_bronze_is_not_enough_the_sensor_is_learnt_anew_until_both_agree(small):
     small.configure(defaults={"tags": {"X": LUBE, "Y": FUEL}})
     small.land("a/1.csv", log(day(0), HOUR, X=2.5, Y=7.0))
     small.run(*NIGHT)
@@ -71,8 +71,12 @@ def test_where_bronze_is_not_enough_the_sensor_is_learnt_anew(small):
 
     assert breaks(small) == [("maintenance", FUEL, midnight(day(1)))]
     assert f"a/ME1: {FUEL} has another reading before {day(1)}" in notes[0]
-    assert "1 archived files keep their old mapping" in notes[1]
+    assert "1 files keep their old mapping" in notes[1]
     assert small.values(FUEL) == {7.0: 60}
+
+    small.configure(defaults={"tags": {"X": LUBE, "Y": FUEL}})
+    small.run("ingest")
+    assert (breaks(small), small.values(FUEL)) == ([], {7.0: 60, 3.0: 60})
 
 
 @pytest.mark.parametrize("is_archived", [False, True])

@@ -5,10 +5,12 @@ import signal
 import subprocess
 import sys
 import tarfile
+from datetime import timedelta
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 from typer.testing import CliRunner
 
 from fleets import Site, assert_same_tables, day
@@ -25,6 +27,7 @@ from keelwatch.lake.tables import (
     FILES,
     LINEAGE,
     NOTIFICATIONS,
+    READINGS,
     RESIDUALS,
     RUNS,
     SCORES,
@@ -37,6 +40,7 @@ from keelwatch.lake.tables import (
 from keelwatch.stages.pipeline import run_stages
 from keelwatch.stages.run import Run
 from keelwatch_udfs.engine.errors import KeelwatchError
+from mishaps import SmallSite
 from recording import recording_server
 
 HERE = Path(__file__).parent
@@ -146,6 +150,29 @@ def test_a_command_without_the_config_may_be_the_one_that_upgrades(old):
     assert CliRunner().invoke(app, ["report", f"--lake={old.root / 'lake'}"]).exit_code == 0
     assert format_of(old) == 2
     assert not any(old.run("ingest", "prepare", "train", "score").done.values())
+
+
+def test_the_first_run_does_not_take_the_defaults_for_the_config(old):
+    old.config.unlink()
+    with pytest.raises(KeelwatchError, match="Give --config once"):
+        old.run("ingest")
+
+
+def test_files_that_the_first_release_stored_take_a_corrected_mapping(old):
+    old, tag, channel = SmallSite(old.root), "ME1 LO INLET PRESS", "lube_oil_inlet_press_bar"
+    old.run("ingest")
+    before = old.frame(READINGS, vessel_id=OTHER)[channel]
+    config = yaml.safe_load(old.config.read_text())
+    config["vessels"] = {OTHER: {"tags": {tag: {"channel": channel, "scale": 0.5}}}}
+    old.config.write_text(yaml.safe_dump(config))
+
+    assert old.run("ingest").failures == []
+
+    after = old.frame(READINGS, vessel_id=OTHER)[channel]
+    assert (after / before)[before.between(1, 10)].round(9).unique().tolist() == [0.5]
+    # The days whose readings had expired keep the old reading, so they are not learnt from.
+    (fence,) = old.frame(EVENTS, component=channel)["at"]
+    assert fence.date() == old.frame(EXPIRED_DAYS)["day"].max() + timedelta(days=2)
 
 
 def test_a_later_release_that_changes_a_default_leaves_the_past(old):

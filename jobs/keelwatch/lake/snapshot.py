@@ -31,8 +31,12 @@ class Snapshot:
         self._files = self._files.append_column("rows", pc.fill_null(actions["num_records"], 0))
         self._files = self._files.append_column("first", days("min.day", date.min))
         self._files = self._files.append_column("last", days("max.day", date.max))
-        self._places = places_by_engine(actions, owner)
         self._files = self._files.combine_chunks()
+        self._owners = actions.select(owner) if len(actions) else pa.table({})
+
+    @cached_property
+    def _places(self) -> dict[EngineKey, pa.Array]:
+        return places_by_engine(self._owners, self._owners.column_names)
 
     def __call__(self, engine: EngineKey, since: date | None = None) -> EngineFiles:
         """With `since`, only the files that reach that day, and the latest one before them."""
@@ -57,8 +61,8 @@ class Snapshot:
     def lacking(self, files: Sequence[DataFile]) -> list[DataFile]:
         paths = self._files["path"]
         asked = pa.array([self.spellings.get(file.path, file.path) for file in files], paths.type)
-        held = pc.is_in(asked, paths).to_pylist()
-        return [file for file, is_held in zip(files, held, strict=True) if not is_held]
+        held = set(map(unquote, paths.filter(pc.is_in(paths, asked)).to_pylist()))
+        return [file for file in files if file.path not in held]
 
     def change_to(self, other: Snapshot, engines: Iterable[EngineKey]) -> Change:
         """What would give these engines the files that they have in another version."""

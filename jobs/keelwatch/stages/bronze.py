@@ -52,7 +52,9 @@ def _arrays(
         times = microseconds(rows)
     first, last = np.searchsorted(times, [int(t.timestamp()) * 1_000_000 for t in (since, until)])
     rows = rows.slice(first, last - first).drop_columns(TIME)
-    return times[first:last], {name: rows[name].to_numpy() for name in rows.column_names}
+    # OPTIMIZE gives a file every ship's columns.
+    logged = [name for name in rows.column_names if rows[name].null_count < len(rows)]
+    return times[first:last], {name: rows[name].to_numpy() for name in logged}
 
 
 def _row_groups(stored: pq.ParquetFile, since: datetime, until: datetime) -> list[int]:

@@ -43,7 +43,7 @@ def rewind(
     for engine, day in days.items():
         cuts = [(files, day) for files in derived] + bronze
         for group in analyses:
-            if any(row["last_day"] >= day for row in group[0](engine).records()):
+            if any(last >= day for last in group[0](engine).read()["last_day"].to_pylist()):
                 cuts += [(files, BEGINNING) for files in group]
         jobs.append(RewindJob([(files(engine).reaching(cut), cut) for files, cut in cuts]))
     changes: dict[str, list[Change]] = defaultdict(list)

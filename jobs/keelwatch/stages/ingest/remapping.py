@@ -4,6 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from keelwatch.feedback.events import event
 from keelwatch.lake.configuration import config_at_upgrade
 from keelwatch.lake.declaration import Record
@@ -25,21 +28,25 @@ from keelwatch.stages.ingest.stale import Break, Stale, StaleJob, find_stale
 from keelwatch.stages.run import Outcome, Run
 
 _SUBJECT = "archived files"
+# How the notes of the events that keep two readings apart begin.
+_FINAL, _STUCK = "Expired days keep another mapping of", "Earlier files keep another mapping of"
 
 
 def fence_final_days(run: Run, vessels: list[str], outcome: Outcome) -> None:
     """Their windows keep the old reading. It is for before the ledger forgets what that was."""
     expired = run.lake.engine_files(EXPIRED_DAYS).engines if vessels else []
     ships = sorted({engine.vessel_id for engine in expired}.intersection(vessels))
-    for stale in _stale(run, ships, outcome).values():
-        _learn_anew(run, stale.final_breaks, outcome)
+    found = _stale(run, ships, outcome).values()
+    if breaks := {own for stale in found for own in stale.final_breaks}:
+        _learn_anew(run, _FINAL, breaks, [], outcome)
 
 
 def map_again(run: Run, vessels: list[str], outcome: Outcome) -> None:
     if not (ships := _stale(run, vessels, outcome)):
         return
+    breaks = {own for stale in ships.values() for own in stale.stuck_breaks}
+    _learn_anew(run, _STUCK, breaks, list(ships), outcome)
     for vessel_id, stale in ships.items():
-        _learn_anew(run, stale.final_breaks | stale.stuck_breaks, outcome)
         outcome.notes += _remarks(vessel_id, stale)
     records, written = _remapped(run, ships, outcome)
     days: dict[EngineKey, dict[date, list[DataFile]]] = defaultdict(dict)
@@ -141,30 +148,38 @@ def _rules(
     return rules
 
 
-def _learn_anew(run: Run, breaks: set[Break], outcome: Outcome) -> None:
-    """As after work on that sensor or, if other sensors are judged by it, on the engine."""
-    known, new = {row["event_id"] for row in run.lake.records(EVENTS)} if breaks else set(), []
+def _learn_anew(
+    run: Run, cause: str, breaks: set[Break], reviewed: list[str], outcome: Outcome
+) -> None:
+    """As after work on that sensor or, if others are judged by it, on the engine.
+
+    The `reviewed` ships lose any other event of that cause.
+    """
+    wanted, known = {}, {row["event_id"] for row in run.lake.records(EVENTS)}
     for engine, name, at in sorted(breaks):
         if channel := run.config.profile(*engine).channel(name):
             kind, part = ("maintenance", name) if channel.is_watchable else ("overhaul", None)
-            said = event(engine, kind, at, component=part, note=f"The mapping of {name} changes")
+            said = event(engine, kind, at, component=part, note=f"{cause} {name}")
+            wanted[said["event_id"]] = said | {"recorded_at": datetime.now(UTC)}
             if said["event_id"] not in known:
-                new.append(said | {"recorded_at": datetime.now(UTC)})
                 outcome.notes.append(
                     f"{engine}: {name} has another reading before {at:%Y-%m-%d}, so "
-                    f"{'it' if part else 'the engine'} is learnt anew from then. Once both agree, "
-                    f"run `keelwatch events remove {said['event_id']}`"
+                    f"{'it' if part else 'the engine'} is learnt anew from then "
+                    f"(event {said['event_id']})"
                 )
-    if new:
-        run.lake.put(EVENTS, new)
+    is_needless = (
+        pc.field("vessel_id").isin(pa.array(reviewed, pa.string()))
+        & pc.starts_with(pc.field("note"), cause)
+        & ~pc.field("event_id").isin(pa.array(list(wanted), pa.string()))
+    )
+    run.lake.rewrite(EVENTS, [wanted[new] for new in wanted.keys() - known], remove=is_needless)
 
 
 def _remarks(vessel_id: str, stale: Stale) -> list[str]:
     counts = {
         "archived files have today's mapping, but any other settings, such as a time zone, "
         "that they were read with": stale.archived,
-        "archived files keep their old mapping, because bronze does not hold enough to change "
-        "it": stale.stuck,
+        "files keep their old mapping, because bronze is not enough to change it": stale.stuck,
     }
     remedy = "Put them back in the landing folder to have them read again"
     return [f"{vessel_id}: {count:,} {what}. {remedy}" for what, count in counts.items() if count]

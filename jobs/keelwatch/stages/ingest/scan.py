@@ -36,7 +36,7 @@ class ScanJob:
 class Scanned:
     jobs: list[ParseJob]
     rejected: dict[str, str]  # the reasons, by path, for files that stand rejected
-    has_stale: bool  # whether any stored file was mapped with other settings
+    has_stale: bool  # whether any stored file was mapped or read with other settings
 
 
 def scan(job: ScanJob) -> Scanned:
@@ -64,6 +64,7 @@ def scan(job: ScanJob) -> Scanned:
         config_hash = with_lists if lists and may_need_channel_list(path) else settings
         # A list that has been archived takes nothing back from the packages read with it.
         is_remapped = place is not None and not read_with[place].startswith(config_hash)
+        has_stale |= is_remapped
         if place is not None and not is_remapped and path not in again:
             # The ledger's time was rounded to microseconds.
             if sizes[place] == info.size and abs(times[place] - info.mtime_ns // 1000) <= 1:

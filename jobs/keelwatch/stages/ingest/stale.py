@@ -47,18 +47,17 @@ def find_stale(job: StaleJob) -> Stale:
     stuck: dict[tuple[str, str], set[date]] = defaultdict(set)
     plans: dict[str, Remapping | None] = {}
     for file in files:
-        if (file["mapped_with"] or file["config_hash"]).startswith(job.settings_hash):
-            continue
         alike = str([file[n] for n in ("mapping", "channels", "unmapped_tags", "config_hash")])
         if file["days"] and alike not in plans:
             plans[alike] = _plan(job, file, seen)
         plan, holds_rows = plans[alike] if file["days"] else None, file["file_id"] in holding
+        is_stuck = holds_rows and plan is not None and not plan.is_possible
+        is_checked = (file["mapped_with"] or file["config_hash"]).startswith(job.settings_hash)
         if plan and plan.is_possible:
             stale.movable.append((file, plan))
-        elif not (plan and plan.awaits_units):
+        elif not is_checked and not (plan and plan.awaits_units):
             stale.settled.append(file)
-        is_stuck = holds_rows and plan is not None and not plan.is_possible
-        stale.archived += holds_rows and not is_stuck
+        stale.archived += holds_rows and not is_stuck and not is_checked
         stale.stuck += is_stuck
         for owner, channel in plan.misread if plan and holds_rows else ():
             for engine_id in {owner} if owner else set(file["engine_ids"]) - {NO_ENGINE}:
