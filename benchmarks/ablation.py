@@ -1,4 +1,4 @@
-"""What each detector adds: the alert decision with one more or one less, on a prepared lake.
+"""The alert decision with one detector more or less, or another budget, on a prepared lake.
 
 Each engine keeps its baseline model throughout, so the figures differ a little from a full run's.
 """
@@ -37,13 +37,17 @@ from keelwatch_udfs.monitoring.operating_point import CONTEXT_SECONDS
 from keelwatch_udfs.preparation.windows import Windows
 
 DEFAULT = Alerting().detectors
-# Each variant's detectors, and the features of its LSCP ensemble.
+# Each variant's changes to the alerts' settings, and the features of its LSCP ensemble.
 VARIANTS = {
-    "default": (DEFAULT, "residuals"),
-    **{f"without {one}": (tuple(d for d in DEFAULT if d != one), "residuals") for one in DEFAULT},
-    "with forecaster": ((*DEFAULT, "forecaster"), "residuals"),
-    "with lscp": ((*DEFAULT, "lscp"), "residuals"),
-    "with lscp on the paper's features": ((*DEFAULT, "lscp"), "paper"),
+    "default": ({}, "residuals"),
+    **{
+        f"without {one}": ({"detectors": tuple(d for d in DEFAULT if d != one)}, "residuals")
+        for one in DEFAULT
+    },
+    "with forecaster": ({"detectors": (*DEFAULT, "forecaster")}, "residuals"),
+    "with lscp": ({"detectors": (*DEFAULT, "lscp")}, "residuals"),
+    "with lscp on the paper's features": ({"detectors": (*DEFAULT, "lscp")}, "paper"),
+    **{f"budget {own}": ({"false_alerts_per_month": own}, "residuals") for own in (0.05, 1.0)},
 }
 WEEK_SECONDS = 7 * 86_400
 type Consulted = tuple[Opinions, tuple[np.ndarray, np.ndarray]]
@@ -82,8 +86,8 @@ def alerts_of(
 
     step, lead_in = (int(span // windows.seconds) for span in (WEEK_SECONDS, CONTEXT_SECONDS))
     alerts = {}
-    for name, (detectors, features) in VARIANTS.items():
-        settings, state = config.alerts.model_copy(update={"detectors": detectors}), WatchState()
+    for name, (changes, features) in VARIANTS.items():
+        settings, state = config.alerts.model_copy(update=changes), WatchState()
         opinions, columns = consulted[features]
         watch, ended = Watch(monitor, profile, settings, persistence, opinions), []
         # By the week, since an open alert's diagnosis is brought up to date after each step.
@@ -122,7 +126,7 @@ def main() -> None:
             running,
             watched,
         )
-        rows.append({"detectors": name, **result.figures()})
+        rows.append({"variant": name, "false_alerts": len(result.false_alerts), **result.figures()})
     print_rows(list(rows[0]), rows, "csv")
 
 

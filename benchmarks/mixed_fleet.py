@@ -14,6 +14,7 @@ from keelwatch.lake.tables import LINEAGE, RESIDUALS, VESSEL_DAYS
 from keelwatch.queries.evaluation import DEFAULT, evaluate_lake, figure_rows, read_faults
 from keelwatch.stages.simulation import write_fleet
 from keelwatch_udfs.evaluation.matching import ENGINE, Evaluation
+from keelwatch_udfs.forecasting.options import PAPER
 from keelwatch_udfs.guarding.findings import GUARD, LOGGER, LOST
 from keelwatch_udfs.simulation.fleet import plan_mixed_fleet
 
@@ -64,6 +65,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--window", type=pd.Timedelta, default="10min")
     parser.add_argument("--healthy", action="store_true", help="plant no faults")
+    parser.add_argument("--papers", action="store_true", help="run both papers' own settings")
     options, verdicts = parser.parse_args(), Verdicts()
     folder, share = options.folder, 0 if options.healthy else 0.85
     ships = plan_mixed_fleet(
@@ -73,8 +75,10 @@ def main() -> None:
     drafted, config = folder / "drafted.yaml", folder / "fleet.yaml"
     drafted.unlink(missing_ok=True)
     measure([*KEELWATCH, "inspect", folder / "landing", f"--write-config={drafted}"], folder)
-    window = {"window": f"{options.window.total_seconds():.0f}s"}
-    config.write_text(yaml.safe_dump(yaml.safe_load(drafted.read_text()) | window))
+    settings = {"window": f"{options.window.total_seconds():.0f}s"}
+    if options.papers:
+        settings |= {"lscp": {"features": "paper"}, "forecaster": PAPER.model_dump()}
+    config.write_text(yaml.safe_dump(yaml.safe_load(drafted.read_text()) | settings))
     places = [f"--{part}={folder / part}" for part in ("landing", "lake")]
     print(measure([*KEELWATCH, "run", *places, f"--config={config}"], folder))
 

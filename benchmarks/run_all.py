@@ -34,15 +34,21 @@ ROWS = {
     ],
     "report": ["report_speed.py"],
     "detection": [
-        "keelwatch simulate --out {work}/fleet --ships 52 --days 130 --seed 2029 --interval 60 "
-        "--format parquet --size small --faults-per-ship 2",
-        "keelwatch run --landing {work}/fleet/landing --lake {work}/fleet/lake "
-        "--config {work}/fleet/fleet.yaml",
-        "keelwatch evaluate --lake {work}/fleet/lake --faults {work}/fleet/faults.csv",
-        "ablation.py {work}/fleet",
+        "mixed_fleet.py {work}/mixed",
+        "ablation.py {work}/mixed",
+        "flags.py {work}/mixed",
+        "keelwatch study --lake {work}/mixed/lake --config {work}/mixed/fleet.yaml",
+        "forecasts.py {work}/mixed/lake --faults {work}/mixed/faults.csv",
+        "mixed_fleet.py {work}/coarse --healthy --window 30min --ships 14 --seed 2028",
+        "plant.py",
     ],
     "public": [
         "real_logs.py {data}",
+        "turbines.py {data}/la_haute_borne --keep {work}/turbines",
+        "flags.py {work}/turbines/0.2 --vessel R80721",
+        "keelwatch study --lake {work}/turbines/0.2/lake --config {work}/turbines/0.2/fleet.yaml",
+        "forecasts.py {work}/turbines/0.2/lake",
+        "onboarding.py {data}",
         "gunnerus.py {data}/gunnerus",
         "skab.py {data}/skab",
         "odds.py {data}/odds",
@@ -54,7 +60,7 @@ ROWS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", help=f"some of {','.join(ROWS)}")
-    parser.add_argument("--data", help="holds gunnerus/, la_haute_borne/, skab/ and odds/")
+    parser.add_argument("--data", help="holds the public data, a folder for each set")
     options, missed = parser.parse_args(), []
     names = (
         options.only.split(",")

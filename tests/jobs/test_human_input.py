@@ -132,5 +132,6 @@ def test_evaluate_scores_the_default_and_both_papers(finished):
     figures = {row["measure"]: row for row in json.loads(result.stdout)}
     assert figures["Faults found"]["Keelwatch"] == figures["Right cylinder"]["Keelwatch"] == 1
     false = figures["False alerts per healthy month"]
-    assert false["Keelwatch"] == 0 < false["LSCP, any flag"]
+    assert false["Keelwatch"] == 0
+    assert figures["Faults found"]["LSCP, any flag"] == 1
     assert "Forecast EWMA, for 1 h" in false

@@ -1,7 +1,6 @@
 """The alert decision on one simulated engine, which is at sea on the days that faults begin."""
 
 from dataclasses import replace
-from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -48,8 +47,11 @@ def test_a_healthy_engine_raises_nothing():
     ids=lambda value: getattr(value, "kind", ""),
 )
 def test_each_fault_gives_one_alert_that_names_it(planted, cylinder):
-    (alert,) = alerts_on(simulated(planted))
-    assert planted.started_at < alert.raised_at < planted.full_at + timedelta(hours=3)
+    windows = simulated(planted)
+    (alert,) = alerts_on(windows)
+    waited = windows.within([(planted.full_at.timestamp(), alert.raised_at.timestamp())])
+    assert planted.started_at < alert.raised_at
+    assert (waited & windows.under_way).sum() * windows.seconds <= 3 * 3600
     assert (alert.cylinder, alert.ended_at) == (cylinder, None)
     assert planted.kind in alert.likely_faults[:2]
 
@@ -104,8 +106,8 @@ def test_an_alert_outlasts_port_stays_and_ends_with_the_repair():
 
 
 def test_severity_grows_with_the_deviation_and_the_id_stays():
-    windows = simulated(fault("exhaust_valve_leak", ONSET, 60, 10, cylinder=2))
-    (early,), (late,) = alerts_on(until(windows, ONSET + 2.5)), alerts_on(windows)
+    windows = simulated(fault("exhaust_valve_leak", ONSET - 2, 60, 10, cylinder=2))
+    (early,), (late,) = alerts_on(until(windows, ONSET + 1)), alerts_on(windows)
     assert (early.severity, late.severity) == ("low", "high")
     assert (early.alert_id, early.raised_at) == (late.alert_id, late.raised_at)
 

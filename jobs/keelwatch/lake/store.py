@@ -124,7 +124,7 @@ class Lake:
         """At least each engine's last day, without reading its history."""
         whole = self.dataset(table)
         if not self._is_partitioned(table):
-            return whole.to_table(filter=where)
+            return self.read(table, where)
         paths = self.engine_files(table).newest_paths
         files = [file for file in whole.get_fragments() if file.path in paths]
         latest = ds.FileSystemDataset(files, whole.schema, whole.format, whole.filesystem)

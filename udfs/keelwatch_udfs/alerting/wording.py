@@ -23,11 +23,14 @@ def amount(value: float, unit: str) -> str:
     return f"{figure} {unit}".strip()
 
 
-def _sentence(symptom: Symptom, started_at: datetime) -> str:
+def _sentence(episode: Episode, started_at: datetime) -> str:
+    symptom = episode.leading
     since = f"since {started_at.day} {started_at:%B}"
     if symptom.how == "logger":
         return f"The logger has repeated the same values {since}"
     if symptom.how == "lost":
+        if more := sum(other.how == "lost" for other in episode.symptoms) - 1:
+            return f"{symptom.label} and {more} more have given no valid reading {since}"
         return f"{symptom.label} has given no valid reading {since}"
     if symptom.is_of_sensor and symptom.other_unit:
         return f"{symptom.label} reads as if logged in {symptom.other_unit}, {since}"
@@ -70,7 +73,7 @@ def alert_row(episode: Episode, vessel_id: str, engine_id: str) -> dict[str, obj
         "expected": leading.expected,
         "peak": leading.farthest,
         "unit": leading.unit,
-        "summary": _sentence(leading, started_at),
+        "summary": _sentence(episode, started_at),
         "diagnosis": "; ".join(cause.title for cause in episode.likely),
         "advice": ". ".join(cause.check for cause in episode.likely) + ".",
         "likely_faults": [cause.key for cause in episode.likely],

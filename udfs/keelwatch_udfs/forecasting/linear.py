@@ -9,7 +9,6 @@ import numpy as np
 
 from keelwatch_udfs.engine.storage import Array
 
-# A day is scored with six hours of context, which hold five changes of the longest window.
 LAGS = 5
 _RIDGE = 0.01
 _START_SIZE = 0.1  # a run's start weighs as much as this change of a scaled input
