@@ -72,7 +72,7 @@ def main() -> None:
     if known.exists():
         faults = read_faults(known)
         windows = pd.concat(
-            judged(own, faults[(faults[ENGINE] == engine).all(axis=1)])
+            judged(own, faults[(faults[ENGINE] == list(engine)).all(axis=1)])
             for engine, own in windows.groupby(ENGINE)
         )
     else:

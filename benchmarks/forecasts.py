@@ -82,6 +82,9 @@ def judge_nightly(
 def judge_study(lake: Lake, verdicts: Verdicts) -> None:
     """On the feature set that the paper recommends, each of its three networks must win."""
     rows, key = lake.read(STUDY, pc.field("is_target")).to_pandas(), [*ENGINE, "channel"]
+    if rows.empty:
+        verdicts.holds("There is a study; `keelwatch study` makes one", False)
+        return
     is_baseline = rows["model"] == "last_value"
     rows = rows[~is_baseline].join(rows[is_baseline].set_index(key)["mse"].rename("last"), on=key)
     ratios = rows.assign(ratio=rows["mse"] / rows["last"])

@@ -36,7 +36,7 @@ def test_a_healthy_engine_raises_nothing():
         (fault("exhaust_valve_leak", ONSET, 25, 1, cylinder=4), 4),
         (fault("ring_blow_by", ONSET, 15, 3, cylinder=1), 1),
         (fault("turbocharger_fouling", ONSET, -10, 8), None),
-        (fault("air_filter_clogged", ONSET, -7, 3), None),
+        (fault("air_filter_clogged", ONSET - 2, -7, 3), None),
         (fault("jacket_cooling_weak", ONSET, 4, 0.2), None),
         (fault("jacket_cooling_strong", ONSET, -6, 0.2), None),
         (fault("lube_oil_filter_clogged", ONSET, -0.25, 3), None),

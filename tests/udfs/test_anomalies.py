@@ -190,8 +190,8 @@ def test_labels_of_k_means_are_never_given_another_meaning():
 
 def test_an_accepted_level_does_not_blunt_the_ensemble():
     monitor = replace(baseline()[0], accepted={"cyl2_exhaust_temp_c": 40.0})
-    as_before = nights(simulated(), trained(monitor), [34, 35]).query("day == 35")
-    assert (as_before["words"] == "low cylinder 2 exhaust").mean() > 0.9
+    as_before = nights(simulated(), trained(monitor), [33, 34]).query("day == 34")
+    assert set(as_before["words"]) == {"low cylinder 2 exhaust"}
 
 
 def test_the_papers_features_get_k_means_labels():

@@ -20,7 +20,7 @@ _UNSEEN_WANDER = 1.15
 # A history shorter than so many persistence times has not shown it, and this much is assumed.
 _WANDER_SHOWS_IN, _WANDER_PER_SCATTER = 400, 0.7
 # A sudden fault comes at full size, so the quickest charts can ask for more and ignore hunting.
-_QUICK_FLOOR = 1.5
+_QUICK_FLOOR = 1.2
 _CHANGE_FLOOR = 0.6
 # A rough process crosses a high limit more often than independent samples a memory apart would.
 # This factor makes the budget an upper bound on what simulated fleets spend.

@@ -19,6 +19,7 @@ _LEAST_SWING, _MOST_UNEXPLAINED = 0.3, 0.7
 _DRIFT_LAG, _DRIFT_CORRELATION, _DRIFT_RANGES = 20, 0.5, 4
 # In standard deviations. A long average can prove a smaller shift, but nobody would act on it.
 _USUAL_SCATTER = 1.5
+_LEAST_TICKS = 1.5
 _MOST_CAUTION = 2.0
 
 
@@ -71,4 +72,4 @@ def _of_unknown_sensor(actual: np.ndarray, deviation: np.ndarray) -> float:
     series = pd.Series(deviation)
     is_drifting = series.autocorr(len(series) // _DRIFT_LAG) > _DRIFT_CORRELATION
     drift = is_drifting * _DRIFT_RANGES * (series.max() - series.min())
-    return float(max(steps.min(), _USUAL_SCATTER * series.std(), drift))
+    return float(max(_LEAST_TICKS * steps.min(), _USUAL_SCATTER * series.std(), drift))

@@ -205,6 +205,7 @@ channels:
       - {scav_air_press_bar: [0.4, 0.25]}
       - {intake_air_temp_c: [0.001, 0.001], engine_room_temp_c: [0.001, 0.001], climate_c: [0.001, 0.001]}
   air_filter_drop_mbar: &pressure_drop
+    may_rest: true  # at low load it is under the sensor's resolution
     relative: 2
     bends_upward: true
     least_deviation: 0.2
