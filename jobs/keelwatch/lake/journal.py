@@ -7,7 +7,6 @@ its commits, the next one makes the rest before it looks at anything else.
 import json
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import astuple
 from datetime import date
 
 from keelwatch.lake.engine_files import Change, DataFile, EngineKey
@@ -24,7 +23,8 @@ def commit_together(lake: Lake, changes: Mapping[str, Iterable[Change]]) -> None
     totals = {name: change for name, change in totals.items() if not change.is_empty}
     if not totals:
         return
-    mark, noted = time.time_ns(), {name: astuple(change) for name, change in totals.items()}
+    mark = time.time_ns()
+    noted = {name: [_noted(c.added), _noted(c.removed)] for name, c in totals.items()}
     lake.check_lock()
     (lake.root / _JOURNAL).write_whole(json.dumps([mark, noted], default=str).encode())
     for name, change in totals.items():
@@ -49,6 +49,10 @@ def finish_commits(lake: Lake, tell: Callable[[str], None]) -> None:
             "Its files are read again. If it was a `keelwatch withdraw`, give that again."
         )
     (lake.root / _JOURNAL).delete()
+
+
+def _noted(files: list[DataFile]) -> list[tuple[object, ...]]:
+    return [(f.engine, f.path, f.size, f.rows, f.first_day, f.last_day, f.columns) for f in files]
 
 
 def _file(
