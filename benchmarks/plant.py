@@ -16,6 +16,7 @@ from common import Verdicts
 from keelwatch_udfs.alerting.options import Alerting
 from keelwatch_udfs.alerting.watch import Watch, WatchState
 from keelwatch_udfs.engine.profile import profile_of
+from keelwatch_udfs.forecasting.ewma import lasting
 from keelwatch_udfs.monitoring.monitor import fit_monitor
 from keelwatch_udfs.preparation.day import prepare_day
 from keelwatch_udfs.preparation.windows import Windows
@@ -45,8 +46,8 @@ class Peer:
         left = rows - self._pca.inverse_transform(kept)
         return np.c_[(kept**2 / self._pca.explained_variance_).sum(axis=1), (left**2).sum(axis=1)]
 
-    def flagged_share(self, values: np.ndarray) -> float:
-        return float((self._statistics(values) > self._limits).any(axis=1).mean())
+    def flags(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray((self._statistics(values) > self._limits).any(axis=1))
 
 
 def main() -> None:
@@ -69,10 +70,13 @@ def main() -> None:
             episodes = watch.step(state, own).ended + state.episodes
             return own.start.searchsorted([episode.raised_at for episode in episodes])
 
-        false, alerts, by_peer = len(raised(simulate_plant(seed, 60 * DAY, 2))), [], []
+        calm = simulate_plant(seed, 60 * DAY, 2)
+        spells = np.diff(lasting(peer.flags(calm), PERSISTENCE).astype(int)).clip(0).sum()
+        print(f"PCA's flags last for 40 minutes {spells} times in 60 healthy days")
+        false, alerts, by_peer = len(raised(calm)), [], []
         for run, fault in enumerate(plant_faults(seed), start=3):
             values = simulate_plant(seed, ROWS, run, fault, ONSET)
-            rows, share = raised(values), peer.flagged_share(values[ONSET:])
+            rows, share = raised(values), peer.flags(values[ONSET:]).mean()
             false += int((rows <= ONSET).sum())
             alerts.append(int((rows > ONSET).sum()))
             by_peer.append(share >= PCA_SHARE)

@@ -54,7 +54,9 @@ def main() -> None:
     healthy = read(options.folder / "anomaly-free/anomaly-free.csv")
     starts = range(0, len(healthy) - USUAL_ROWS, TRAINING_ROWS)
     false = np.mean([flags(healthy[start:][:USUAL_ROWS], config) for start in starts])
-    print(f"Anomaly-free recording, in {len(starts)} stretches: {false:.1%} flagged")
+    verdicts.at_most(
+        f"Anomaly-free recording, in {len(starts)} stretches, % flagged", 100 * false, 10
+    )
     files = [read(path) for path in sorted(options.folder.glob("*/[0-9]*.csv"))]
     outcomes = [
         np.stack([rows["anomaly"].to_numpy(bool)[TRAINING_ROWS:], flags(rows, config)])

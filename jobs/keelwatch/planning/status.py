@@ -69,7 +69,7 @@ RULES: tuple[tuple[str, Callable[[Day], object], str | None], ...] = (
     (
         "unwatched",
         lambda d: d.monitored < (d.running + d.unknown - d.frozen) / 2,
-        "only {d.monitored:.1f} of its {d.running:.1f} running hours were steady enough to judge",
+        "only {d.monitored:.1f} of its {d.running:.1f} running hours could be judged",
     ),
     ("unwatched", lambda d: d.unwatched_sensors, "{d.unwatched_sensors}"),
     (

@@ -11,6 +11,7 @@ from keelwatch_udfs.monitoring.charts import CHARTS, IS_LEVEL, ChartState, smoot
 from keelwatch_udfs.monitoring.signals import Signal
 
 _MONTH_SECONDS = 30 * 86_400
+_IS_QUICK = CHARTS[:, 0] == 0
 # What is known of sensors in general is worth this many independent observations.
 _PRIOR_FREEDOM = 6.0
 # Real sensors have heavier tails than the normal, however long they have been watched.
@@ -21,6 +22,7 @@ _UNSEEN_WANDER = 1.15
 _WANDER_SHOWS_IN, _WANDER_PER_SCATTER = 400, 0.7
 # A sudden fault comes at full size, so the quickest charts can ask for more and ignore hunting.
 _QUICK_FLOOR = 1.2
+# A change shows only part of a step, since the slower average follows it.
 _CHANGE_FLOOR = 0.6
 # A rough process crosses a high limit more often than independent samples a memory apart would.
 # This factor makes the budget an upper bound on what simulated fleets spend.
@@ -37,6 +39,11 @@ class Noise:
 
     def beside(self, *others: Noise) -> Noise:
         return Noise(*map(np.vstack, zip(*map(astuple, (self, *others)), strict=True)))
+
+
+def unseen_share(windows: int, persistence: int) -> float:
+    """How much of a sensor's wander a history of so many windows has yet to show."""
+    return max(0.0, 1 - windows / persistence / _WANDER_SHOWS_IN)
 
 
 def measure_noise(
@@ -78,7 +85,7 @@ def measure_noise(
             variance[alike] = 0.15 * variance[alike] + 0.85 * variance[alike].mean(axis=0)
             freedom[alike] = 0.8 * freedom[alike].sum(axis=0)
             memory[alike] = memory[alike].mean(axis=0)
-    unseen = max(0.0, 1 - len(residual) / persistence / _WANDER_SHOWS_IN)
+    unseen = unseen_share(len(residual), persistence)
     scatter = np.ma.masked_invalid(residual).var(axis=0).filled(0.0)[:, None]
     variance[:, IS_LEVEL] *= _UNSEEN_WANDER**2
     variance[:, IS_LEVEL] += unseen * _WANDER_PER_SCATTER**2 * scatter
@@ -97,10 +104,9 @@ def _autocorrelation(series: np.ndarray) -> np.ndarray:
 
 def chart_floors(signals: tuple[Signal, ...]) -> np.ndarray:
     least = np.array([[signal.floor] for signal in signals])
-    # A change shows only part of a step, since the slower average follows it.
     has_scale = np.array([[signal.has_scale] for signal in signals])
     share = np.where(IS_LEVEL | has_scale, 1, _CHANGE_FLOOR)
-    return np.asarray(least * share * np.where(CHARTS[:, 0] == 0, _QUICK_FLOOR, 1))
+    return np.asarray(least * share * np.where(_IS_QUICK, _QUICK_FLOOR, 1))
 
 
 def control_limits(
@@ -117,7 +123,11 @@ def control_limits(
     """
     floor = chart_floors(signals)
     shares = np.array([[signal.budget_share] * len(CHARTS) for signal in signals])
-    freedom = 1 / (1 / (noise.freedom + _PRIOR_FREEDOM) + 1 / _TAIL_FREEDOM)
+    known = noise.freedom + _PRIOR_FREEDOM
+    # Heavy tails and a short history add up, but a quick chart is so far out that one is enough.
+    freedom = np.where(
+        _IS_QUICK, np.minimum(known, _TAIL_FREEDOM), 1 / (1 / known + 1 / _TAIL_FREEDOM)
+    )
     # Crossings within one wait make one chance.
     chances = _MONTH_SECONDS / (noise.memory_seconds / _CROSSINGS_PER_MEMORY + waits[:, None])
     # Student's t allows for how little a short history says about a slow chart's variance.

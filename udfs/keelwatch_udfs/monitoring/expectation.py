@@ -25,6 +25,7 @@ _CURVE_ERROR = 0.12
 _WANDER_IN_CURVE = 5.0
 # Novelty beyond what is usual. Curves bend most towards full load.
 _PER_LOG_LOAD_BELOW, _PER_LOG_LOAD_ABOVE, _MOST_OF_LOAD, _PER_INPUT_OUTSIDE = 1.0, 6.0, 1.5, 0.2
+_SIBLINGS_SHARE = 0.2  # their curves bend alike
 _UNUSUAL_SHARE, _USUAL_AFTER_SECONDS = 0.04, 6 * 3600
 # An input's effect is learnt from day to day, and over the seasons may differ by this share.
 _SEASON_ERROR = 0.2
@@ -91,15 +92,18 @@ class Expectation:
         beyond = np.maximum(
             _PER_LOG_LOAD_BELOW * (lowest - log_load), _PER_LOG_LOAD_ABOVE * (log_load - highest)
         )
-        outside = (
-            self.curves.novelty(features)[:, None],
-            beyond.clip(0, _MOST_OF_LOAD)[:, None],
-            _PER_INPUT_OUTSIDE * (season - season.clip(*self.usual_seasons)),
+        unseen = np.linalg.norm(
+            _PER_INPUT_OUTSIDE * (season - season.clip(*self.usual_seasons)), axis=1
         )
-        novelty = np.linalg.norm(np.hstack(outside), axis=1)
+        novelty, beyond = (
+            np.hypot(self.curves.novelty(features), unseen),
+            beyond.clip(0, _MOST_OF_LOAD),
+        )
+        shares = [_SIBLINGS_SHARE if signal.detector == "siblings" else 1 for signal in signals]
+        by_signal = np.hypot(novelty[:, None], np.outer(beyond, shares))
         off_season = np.sqrt(season**2 @ self.season_error**2)
         lasting = np.hypot(self._warming_doubt(windows), off_season)
-        return _deviations(self, contrasts, novelty, log_load, lasting)
+        return _deviations(self, contrasts, by_signal, log_load, lasting)
 
     def _warming_doubt(self, windows: Windows) -> np.ndarray:
         return np.outer(self.point.warming(windows), self.warming_error)
@@ -115,7 +119,7 @@ class Expectation:
         """Those of the training windows under blocked cross-validation, for calibration."""
         contrasts = contrast(signals, quantities, values, held_out.expected)
         log_load, warming = self.point.log_load(windows), self._warming_doubt(windows)
-        return _deviations(self, contrasts, held_out.novelty, log_load, warming)
+        return _deviations(self, contrasts, held_out.novelty[:, None], log_load, warming)
 
 
 def _deviations(
@@ -127,7 +131,7 @@ def _deviations(
 ) -> Deviations:
     slopes, absent = expectation.slopes, np.isnan(contrasts.witnesses)
     witnesses = np.where(absent, 0.0, contrasts.witnesses)
-    off_curve = novelty[:, None] * expectation.curve_error
+    off_curve = novelty * expectation.curve_error
     # A missing witness is guessed from its own witnesses, and its curve's error no longer cancels.
     signal, place, row = np.nonzero(absent.transpose(1, 2, 0))
     own, slope = contrasts.witness_signals[signal, place], slopes.mean[signal, place]
@@ -149,7 +153,7 @@ def _deviations(
         contrasts.blameless,
         residual,
         doubt,
-        novelty,
+        novelty.max(axis=1),
         contrasts.on_curve,
     )
 

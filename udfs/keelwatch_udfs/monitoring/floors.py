@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from keelwatch_udfs.monitoring.calibration import unseen_share
 from keelwatch_udfs.monitoring.contrasts import contrast
 from keelwatch_udfs.monitoring.expectation import Expectation
 from keelwatch_udfs.monitoring.own_baselines import anchor_rows
@@ -16,7 +17,9 @@ from keelwatch_udfs.preparation.windows import Windows
 # and leaves no more than this share unexplained.
 _LEAST_SWING, _MOST_UNEXPLAINED = 0.3, 0.7
 # A sensor that is still like itself after a twentieth of its baseline has not shown its range.
-_DRIFT_LAG, _DRIFT_CORRELATION, _DRIFT_RANGES = 20, 0.5, 4
+_DRIFT_LAG, _DRIFT_CORRELATION = 20, 0.5
+# It may go so many times as far, and further still after a short baseline.
+_DRIFT_RANGES, _UNSEEN_RANGES = 1.5, 3.0
 # In standard deviations. A long average can prove a smaller shift, but nobody would act on it.
 _USUAL_SCATTER = 1.5
 _LEAST_TICKS = 1.5
@@ -31,6 +34,7 @@ def with_floors(
     values: np.ndarray,
     in_baseline: np.ndarray,
     whole_windows: float,
+    persistence: int,
 ) -> tuple[Signal, ...]:
     """`whole_windows` of history are enough for a signal's floor to be no wider than declared."""
     expected = expectation.curves.expected(expectation.point.features(windows))
@@ -50,7 +54,9 @@ def with_floors(
                 reach = cause.reach_if_told if _explains(pairs, signal.least_deviation) else reach
             signal = replace(signal, hidden_reach=reach)
         elif signal.least_deviation == 0 and signal.channel:
-            least = _of_unknown_sensor(seen.actual[own[:, i], i], seen.deviation[own[:, i], i])
+            least = _of_unknown_sensor(
+                seen.actual[own[:, i], i], seen.deviation[own[:, i], i], persistence
+            )
             signal = replace(signal, least_deviation=least, has_scale=False)
         floored.append(signal)
     return tuple(floored)
@@ -64,12 +70,13 @@ def _explains(pairs: np.ndarray, least: float) -> bool:
     return bool((seen - told).std() < _MOST_UNEXPLAINED * seen.std())
 
 
-def _of_unknown_sensor(actual: np.ndarray, deviation: np.ndarray) -> float:
+def _of_unknown_sensor(actual: np.ndarray, deviation: np.ndarray, persistence: int) -> float:
     # A sensor that rested on one value has not failed by ticking to the next.
     steps = np.diff(np.unique(actual[np.isfinite(actual)]))
     if len(steps) == 0:
         return 0.02 * float(np.abs(actual).max(initial=0)) + 1e-9
     series = pd.Series(deviation)
     is_drifting = series.autocorr(len(series) // _DRIFT_LAG) > _DRIFT_CORRELATION
-    drift = is_drifting * _DRIFT_RANGES * (series.max() - series.min())
+    ranges = _DRIFT_RANGES + _UNSEEN_RANGES * unseen_share(len(series), persistence)
+    drift = is_drifting * ranges * (series.max() - series.min())
     return float(max(_LEAST_TICKS * steps.min(), _USUAL_SCATTER * series.std(), drift))

@@ -237,6 +237,7 @@ class _History:
             self._values,
             best.in_baseline,
             whole,
+            self._persistence,
         )
         expectations = tuple(fit.expectation for fit in fits)
         frozen = FrozenCheck.fit(windows, self._persistence)
