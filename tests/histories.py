@@ -179,6 +179,7 @@ class History(RuleBasedStateMachine):
 
     @rule(ship=ships, span=spans, is_whole_day=st.booleans(), commits=kills)
     def withdraw_span(self, ship, span, is_whole_day, commits):
+        self._settle()
         ship, (since, *_, until) = self.ships[ship], instants(span)
         if is_whole_day:
             since = since.replace(hour=0, minute=0)
@@ -229,10 +230,10 @@ class History(RuleBasedStateMachine):
     def optimize(self):
         optimize(self.site.lake, *MERGED, *DERIVED)
 
-    @rule(table=st.sampled_from([*MERGED, *DERIVED]))
+    @rule(table=st.sampled_from([table.name for table in (*MERGED, *DERIVED)]))
     def restore(self, table):
         self._settle()
-        delta = DeltaTable(self.site.lake.uri(table))
+        delta = DeltaTable(self.site.lake.uri(tables.table_named(table)))
         if delta.version():
             delta.restore(0)
 
