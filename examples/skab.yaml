@@ -8,7 +8,7 @@ alerts:
   persistence: 5s
   # The experiments last twenty minutes, so even a short excursion matters.
   patience: 0s
-  false_alerts_per_month: 900
+  false_alerts_per_month: 600
   detectors: [expected]
 
 defaults:
