@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="gets the fleet, its drafted config and its lake")
     parser.add_argument("--ships", type=int, default=21)
     parser.add_argument("--days", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2030)
     parser.add_argument("--window", type=pd.Timedelta, default="10min")
     parser.add_argument("--healthy", action="store_true", help="plant no faults")
     parser.add_argument("--papers", action="store_true", help="run both papers' own settings")

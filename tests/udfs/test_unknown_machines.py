@@ -133,6 +133,10 @@ def test_only_the_joint_score_shows_a_sticking_valve_and_it_names_the_unit():
     )
 
 
+def test_one_wild_window_does_not_upset_the_joint_score():
+    assert alerts_on(during(plant(), SENSORS[:1], [(32, 32.001)], -1e6), plants_monitor()) == []
+
+
 def test_holes_in_some_sensors_do_not_upset_the_joint_score():
     windows = plant()
     is_lost = np.random.default_rng(0).random(windows.mean.shape) < 0.15

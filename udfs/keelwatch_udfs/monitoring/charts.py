@@ -209,7 +209,7 @@ def _judge(
                     # One wild window keeps an average high, so each must speak for itself.
                     lead = sign * (residual[i, s] - reference[i, s, c])
                     if sign == flag[i, s] and lead > _SUPPORT_SHARE * limit[i, s, c]:
-                        excess = max(excess, size / limit[i, s, c])
+                        excess = max(excess, min(size, lead) / limit[i, s, c])
             if excess:
                 gain = min(max(excess / _HASTENS_BEYOND, 1.0) ** 2 / patience[s], 1 / lasting)
                 streak[s] = flag[i, s] * min(max(streak[s] * flag[i, s], 0) + gain, 1)

@@ -142,7 +142,8 @@ def _deviations(
     np.add.at(unwitnessed, (row, signal), (slope * error) ** 2)
 
     residual = contrasts.deviation - slopes.explained(witnesses)
-    phase = log_load[:, None] / BUMP_WIDTH
+    # The curves of another load or another mode err in another way.
+    phase = log_load[:, None] / BUMP_WIDTH + 2 * expectation.point.mode
     doubt = np.empty((*residual.shape, 3 + witnesses.shape[2]))
     doubt[:, :, 0], doubt[:, :, 1] = off_curve * np.cos(phase), off_curve * np.sin(phase)
     doubt[:, :, 2] = np.sqrt(unwitnessed + of_conditions**2)

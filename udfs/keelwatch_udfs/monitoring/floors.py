@@ -57,7 +57,11 @@ def with_floors(
             least = _of_unknown_sensor(
                 seen.actual[own[:, i], i], seen.deviation[own[:, i], i], persistence
             )
-            signal = replace(signal, least_deviation=least, has_scale=False)
+            # Its floor comes from its history too, and so is twice in doubt.
+            caution_squared = signal.caution**2
+            signal = replace(
+                signal, least_deviation=least, has_scale=False, caution=caution_squared
+            )
         floored.append(signal)
     return tuple(floored)
 

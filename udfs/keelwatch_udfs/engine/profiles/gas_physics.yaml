@@ -4,8 +4,9 @@ operation:
 
 channels:
   gas_flow_kgh: {lost_at_zero: true, may_rest: true, paper_drops: fuel status}
-  fuel_flow_lph: {may_rest: true}
-  fuel_flow_kgh: {may_rest: true}
+  # On gas these are a trickle, of which a share would be nothing.
+  fuel_flow_lph: {may_rest: true, relative: 500}
+  fuel_flow_kgh: {may_rest: true, relative: 500}
   gas_press_bar: {relative: 1, least_deviation: 0.1, may_rest: true}
   pilot_fuel_flow_kgh: {relative: 1, least_deviation: 0.3, may_rest: true}
   pilot_fuel_press_bar: {relative: 10, least_deviation: 0.1, may_rest: true}
