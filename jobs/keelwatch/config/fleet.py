@@ -61,7 +61,7 @@ class Config(Methods):
         if own is None:
             return self.defaults
         changes = {name: getattr(own, name) for name in own.model_fields_set}
-        for name in ("tags", "channels"):
+        for name in ("tags", "channels", "layouts"):
             changes[name] = getattr(self.defaults, name) | getattr(own, name)
         return self.defaults.model_copy(update=changes)
 

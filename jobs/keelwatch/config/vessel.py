@@ -1,10 +1,11 @@
 """What the config says about one vessel: how it logs, its engines and its tags."""
 
-from typing import Any, Literal
-from zoneinfo import available_timezones
+from fnmatch import fnmatchcase
+from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
+from keelwatch.config.layout import StatedLayout, Zone
 from keelwatch_udfs.engine.declaration import ChannelSettings
 from keelwatch_udfs.engine.settings import ChannelName, PositiveDuration, Settings
 
@@ -27,19 +28,29 @@ class Tag(Settings):
 class Logging(Settings):
     """How a ship's files are written, where they cannot say it themselves."""
 
-    time_zone: str = "UTC"
+    time_zone: Zone = "UTC"
     time_column: str | None = None
-    date_order: Literal["day_first", "month_first"] | None = None
+    date_order: Literal["day_first", "month_first", "year_first"] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str = "utf-8"
     quality: Literal["opc_da", "opc_ua", "ignore"] | None = None
+    layouts: dict[str, StatedLayout] = {}  # by a pattern of paths
 
-    @field_validator("time_zone")
-    @classmethod
-    def _zone_exists(cls, zone: str) -> str:
-        if zone != "UTC" and zone not in available_timezones():
-            raise ValueError("use an IANA time zone, such as Europe/Oslo or Etc/GMT-9")
-        return zone
+    def for_file(self, path: str) -> Self:
+        """With only the layouts whose pattern fits the file's path or name."""
+        spellings = path.casefold(), path.casefold().rpartition("/")[2]
+        fitting = {
+            pattern: layout
+            for pattern, layout in self.layouts.items()
+            if any(fnmatchcase(spelling, pattern.casefold()) for spelling in spellings)
+        }
+        return self.model_copy(update={"layouts": fitting})
+
+    @property
+    def stated(self) -> StatedLayout:
+        """All the layouts in one. Where they disagree, the last wins."""
+        parts = {k: getattr(one, k) for one in self.layouts.values() for k in one.model_fields_set}
+        return StatedLayout().model_copy(update=parts)
 
     @field_validator("encoding")
     @classmethod

@@ -1,0 +1,65 @@
+"""Time zones as files name them: in a header, a column or the time itself."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache, lru_cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from keelwatch.reading.layout import LayoutError
+
+_NO_SUMMER_TIME = {"jst": 9, "kst": 9, "sgt": 8, "hkt": 8, "msk": 3, "sast": 2, "awst": 8}
+_HOURS = _NO_SUMMER_TIME | {
+    **{"wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3},
+    **{"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pdt": -7, "akst": -9, "akdt": -8},
+    **{"aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
+}
+_AMBIGUOUS = ("cst", "cdt", "ist", "bst", "ast", "pst", "gst")
+_OFFSET = r"(?:utc|gmt|z)? ?([+\-−]?) ?(\d\d?)(?::?(\d\d)(?::00)?|[.,](\d\d?))? ?h?"
+_IN_TEXT = (
+    r"(?:utc|gmt) ?[+\-−] ?\d\d?(?:[:.]?\d\d?)?|(?<![\w:])[+\-−]\d\d:?\d\d|[a-z]+/[a-z_/+\d-]+"
+    rf"|(?<![a-z])(?:utc|gmt|zulu|z|{'|'.join((*_HOURS, *_AMBIGUOUS))})(?![a-z])"
+)
+
+
+@cache
+def _places() -> dict[str, str]:
+    return {name.casefold(): name for name in available_timezones() if "/" in name}
+
+
+def zone_in(text: str) -> str | None:
+    """The words for a zone in a header or title."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z]{3})|(?<=[A-Z]{3})(?=[A-Z][a-z])", " ", text)
+    spaced = re.sub(r"(?i)(?<=time|date|tamp)(?=utc)|(?<=utc)(?=time|date)", " ", spaced)
+    found = re.findall(_IN_TEXT, spaced, re.IGNORECASE)
+    places = [zone for zone in found if zone.casefold() in _places()]
+    rest = re.findall(_IN_TEXT, spaced.replace("/", " "), re.IGNORECASE)
+    return next(iter(places + sorted(rest, key=len, reverse=True)), None)
+
+
+def _in_season(name: str, ships_zone: str) -> timedelta | None:
+    """The offset of the ship's own zone while it goes by this abbreviation."""
+    days = (datetime(2025, month, 15, tzinfo=ZoneInfo(ships_zone)) for month in (1, 7))
+    return next((day.utcoffset() for day in days if str(day.tzname()).casefold() == name), None)
+
+
+@lru_cache(1024)
+def zone_of(text: str, ships_zone: str, is_for_all_year: bool = False) -> tzinfo:
+    """Over a whole column, `CET` may or may not mean summer time too: the ship's zone decides."""
+    name = text.strip(" []()").casefold()
+    if name in ("utc", "gmt", "z", "zulu"):
+        return UTC
+    if name in _places():
+        return ZoneInfo(_places()[name])
+    if (match := re.fullmatch(_OFFSET, name)) and int(match[2]) <= 14:
+        minutes = int(match[2]) * 60 + int(match[3] or 0) + float(f"0.{match[4] or 0}") * 60
+        # Three or four bare digits are as likely to count minutes.
+        if not minutes % 15 and not re.fullmatch(r"\W?[1-9]\d\d", name):
+            return timezone(timedelta(minutes=-minutes if match[1] in ("-", "−") else minutes))
+    if (own := _in_season(name, ships_zone)) is not None:
+        return ZoneInfo(ships_zone) if is_for_all_year else timezone(own)
+    if name in (_NO_SUMMER_TIME if is_for_all_year else _HOURS):
+        return timezone(timedelta(hours=_HOURS[name]))
+    raise LayoutError(
+        f"the time zone {text!r} is unknown, or has several meanings",
+        "set time_zone, such as Europe/Oslo",
+    )
