@@ -10,21 +10,21 @@ from keelwatch_udfs.engine.declaration import Guard
 from keelwatch_udfs.engine.wrong_units import unit_by_model
 from keelwatch_udfs.guarding.findings import GUARD, Finding, Findings, How
 from keelwatch_udfs.guarding.references import NEAR, SETTLED_HOURS, References
-from keelwatch_udfs.preparation.medians import row_medians
 from keelwatch_udfs.preparation.windows import Windows
 
-# Of `from_siblings`: a gap that has opened since the last days, and one that has lasted for hours.
-_OPENED_SHARE, _LASTING_SHARE = 0.8, 0.7
+# Of `from_siblings`: a gap that has opened since the last days, or has lasted for hours.
+_PLAIN_SHARE = 0.8
 _LASTING_HOURS, _USUAL_HOURS = 4.0, 72.0
 # A part has stayed put if it is within this share of its gap from its own recent level.
 _STAYED_SHARE = 0.35
-_WARM_SECONDS = 1200
+_WARM_SECONDS, _LEAD_SETTLED_HOURS = 1200, 0.3
 
 
 @dataclass
 class GrossState:
     by_speed: References = field(default_factory=References)
     by_load: References = field(default_factory=References)
+    over_witness: References = field(default_factory=References)
     load_source: str | None = None
     # By channel: its lasting gap to its siblings, its usual one, and the hours behind them.
     gaps: dict[str, tuple[float, float, float]] = field(default_factory=dict)
@@ -41,6 +41,7 @@ class Gross:
         self._low, self._high = windows.held(self._names)
         self._stuck = stuck[:, [windows.names.index(name) for name in self._names]]
         self._mean = np.where(windows.working[:, None], windows.means(self._names), np.nan)
+        self._is_warm = (windows.working_for >= _WARM_SECONDS)[:, None]
         # A guard that names a fault on one side only does not mind the other.
         guards = [channel.guard or Guard() for channel in self._channels]
         self._matters = {
@@ -67,14 +68,9 @@ class Gross:
         below, above = self._setting("below"), self._setting("above")
         self._mean[(self._mean < below) | (self._mean > above)] = np.nan
         self._check_collapse()
-        recent, may_rise = self._recent()
-        self._check_siblings(recent)
-        self._mark(
-            may_rise & ~self._stuck & (self._high > recent + self._setting("rise")),
-            1,
-            "recent",
-            recent,
-        )
+        load = self._load()
+        recent = self._check_recent(load)
+        self._check_over_witness(load)
         self._mark(self._low < below, -1, "limit", below)
         self._mark(self._high > above, 1, "limit", above)
         for name, seen in zip(self._names, (np.isfinite(self._low) & ~self._stuck).T, strict=True):
@@ -88,84 +84,113 @@ class Gross:
         own = np.flatnonzero(np.isfinite(kept))
         slowest, fastest = self._windows.held([self._windows.profile.operation.speed or ""])
         speed = self._windows.column(self._windows.profile.operation.speed)
-        bounds = np.column_stack([kept[own], np.full(len(own), np.inf)])
-        reference, _, ratio = self._state.by_speed.advance(
-            [self._names[i] for i in own],
-            self._mean[:, own],
-            np.where(self._windows.working, speed, fastest[:, 0]),
-            bounds,
-            self._hours,
-        )
+        bounds = np.column_stack([kept[own], np.full(len(own), np.nan)])
         with np.errstate(divide="ignore", invalid="ignore"):
             slowed = np.nan_to_num(
                 np.minimum(slowest, fastest) / np.maximum(slowest, fastest), nan=1
             )
+        # A window in which the pressure fell teaches the level that it fell from.
+        highest = self._high * slowed
+        fell = np.isfinite(self._mean) & (self._low < kept * highest)
+        reference, _, ratio = self._state.by_speed.advance(
+            [self._names[i] for i in own],
+            np.where(fell, highest, self._mean)[:, own],
+            np.where(self._windows.working, speed, fastest[:, 0]),
+            bounds,
+            self._hours,
+        )
         usual = np.full(self._low.shape, np.nan)
         usual[:, own] = reference / np.maximum(ratio, 1) * np.where(slowest > 0, slowed, 1)
+        usual = np.where(np.isnan(usual), highest, usual)
         self._mark(self._low < kept * usual, -1, "recent", usual)
 
-    def _recent(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each channel's recent level at this load, and where that is sure enough for a rise."""
+    def _load(self) -> np.ndarray:
         windows, state = self._windows, self._state
         logged = {c.name: c for c in windows.logged(windows.working, 1)}
         sources = [logged[name] for name in windows.profile.operation.load if name in logged]
         if sources and state.load_source not in logged:
-            state.load_source, state.by_load = sources[0].name, References()
+            state.load_source = sources[0].name
+            state.by_load, state.over_witness = References(), References()
         source = logged.get(state.load_source or "")
-        load = np.abs(windows.column(state.load_source)) ** (source.load_exponent if source else 1)
-        # Its own level is also what shows which of two parts has moved.
-        margin = np.fmin(self._setting("rise"), _OPENED_SHARE * self._setting("from_siblings"))
-        bounds = np.column_stack([np.full(len(margin), -np.inf), np.nan_to_num(margin, nan=np.inf)])
-        is_warm = (windows.working_for >= _WARM_SECONDS)[:, None]
-        values = np.where(is_warm, self._mean, np.nan)
-        reference, seen, ratio = state.by_load.advance(
-            self._names, values, load, bounds, self._hours
+        exponent = source.load_exponent if source else 1
+        return np.asarray(np.abs(windows.column(state.load_source)) ** exponent)
+
+    def _check_recent(self, load: np.ndarray) -> np.ndarray:
+        """Against siblings and for a rise. Gives each channel's recent level at this load."""
+        rise = self._setting("rise")
+        # Its own level is also what shows which parts have moved.
+        margin = np.fmin(rise, _PLAIN_SHARE * self._setting("from_siblings"))
+        values = np.where(self._is_warm, self._mean, np.nan)
+        recent, seen, ratio = self._state.by_load.advance(
+            self._names, values, load, _upward(margin), self._hours
         )
-        return reference, (seen >= SETTLED_HOURS) & (ratio >= NEAR)
+        self._check_siblings(np.where(self._is_warm & (ratio <= 1 / NEAR), recent, np.nan))
+        is_sure = (seen >= SETTLED_HOURS) & (ratio >= NEAR) & ~self._stuck
+        self._mark(is_sure & (self._high > recent + rise), 1, "recent", recent)
+        return recent
+
+    def _check_over_witness(self, load: np.ndarray) -> None:
+        """An engine takes hours to warm through, but a bearing's lead over its oil is soon set."""
+        rise = self._setting("rise")
+        own = [i for i, c in enumerate(self._channels) if np.isfinite(rise[i]) and c.witnesses]
+        base = self._windows.means([next(iter(self._channels[i].witnesses[0])) for i in own])
+        # A slow logger's first sample may be from the first minute.
+        values = np.where(self._is_warm & np.isfinite(self._high), self._mean, np.nan)[:, own]
+        lead, seen, ratio = self._state.over_witness.advance(
+            [self._names[i] for i in own],
+            values - base,
+            load,
+            _upward(rise[own]),
+            self._hours,
+            _LEAD_SETTLED_HOURS,
+        )
+        usual = np.full(self._high.shape, np.nan)
+        is_sure = (seen >= _LEAD_SETTLED_HOURS) & (ratio >= NEAR)
+        usual[:, own] = np.where(is_sure, base + lead, np.nan)
+        self._mark(~self._stuck & (self._high > usual + rise), 1, "recent", usual)
 
     def _check_siblings(self, recent: np.ndarray) -> None:
+        """`recent` is NaN where it cannot tell which parts have moved."""
         far, families = self._setting("from_siblings"), dict[str, list[int]]()
         for i in np.flatnonzero(np.isfinite(far)).tolist():
             families.setdefault(self._channels[i].kind, []).append(i)
-        # A stuck sensor would seem to leave its siblings at every change of load.
-        readings = np.where(self._stuck, np.nan, [self._low, self._high, self._mean])
+        readings = np.array([self._low, self._high, self._mean])
         centres = np.full(readings.shape, np.nan)
         for members in (own for own in families.values() if len(own) > 1):
-            for centre, values in zip(centres, readings, strict=True):
-                own = values[:, members]
-                centre[:, members] = (
-                    own[:, ::-1] if len(members) == 2 else row_medians(own)[:, None]
-                )
+            own, stuck = readings[:, :, members], self._stuck[:, members]
+            # A stuck sensor would seem to leave its siblings at every change of load. Where most
+            # of a family rest, they are only coarse.
+            is_odd = stuck & (2 * _count(stuck) <= _count(np.isfinite(own)))
+            centres[:, :, members] = _sibling_levels(np.where(is_odd, np.nan, own), far[members])
         down, up, gap = readings - centres
         memory = np.array([self._state.gaps.get(name, (0.0, 0.0, 0.0)) for name in self._names])
-        lasting, usual = _follow_gaps(gap, _OPENED_SHARE * far, memory, self._hours)
+        lasting, usual = _follow_gaps(gap, _PLAIN_SHARE * far, memory, self._hours)
         self._state.gaps.update(zip(self._names, map(tuple, memory.tolist()), strict=True))
 
-        sides = []
-        for sign, now in ((-1, down), (1, up)):
-            is_lasting = np.minimum(sign * now, sign * lasting) > _LASTING_SHARE * far
-            has_opened = (
-                np.minimum(sign * now + far / 4, sign * (now - usual)) > _OPENED_SHARE * far
-            )
-            sides.append((sign * now > far) | has_opened | is_lasting)
-        if not (sides[0].any() or sides[1].any()):
+        odd, stayed, moved = {}, {}, {}
+        for sign, now, own in ((-1, down, self._low - recent), (1, up, self._high - recent)):
+            is_lasting = np.minimum(sign * now, sign * lasting) > _PLAIN_SHARE * far
+            has_opened = np.minimum(sign * now + far / 4, sign * (now - usual)) > _PLAIN_SHARE * far
+            odd[sign] = (sign * now > far) | has_opened | is_lasting
+            stayed[sign] = np.abs(own) < _STAYED_SHARE * np.abs(now - np.nan_to_num(usual))
+            moved[sign] = sign * own > far / 2
+        if not (odd[-1].any() or odd[1].any()):
             return
-        # If the odd one has stayed where it was, it is the others that have moved.
-        moved = readings[:2] - recent
-        stayed = [
-            side & (np.abs(own) < _STAYED_SHARE * np.abs(now - np.nan_to_num(usual)))
-            for side, own, now in zip(sides, moved, (down, up), strict=True)
-        ]
         for members in families.values():
-            left = [own[:, members].any(axis=1, keepdims=True) for own in stayed]
-            is_pair = (len(members) == 2) & ~(left[0] | left[1])
-            for i, sign in enumerate((-1, 1)):
-                blamed, others = np.zeros((2, *gap.shape), dtype=bool)
-                # Of two that have always differed, the hot one is the graver.
-                blamed[:, members] = (sides[i] & ~stayed[i])[:, members] & ~(is_pair & (sign < 0))
-                others[:, members] = left[1 - i] & (sign * moved[i] > far / 2)[:, members]
+            is_member = np.isin(np.arange(len(far)), members)
+            # If the odd ones have stayed where they were, it is the others that have moved.
+            spared = {
+                sign: odd[sign] & stayed[sign] & is_member & (_count(moved[-sign] & is_member) > 0)
+                for sign in odd
+            }
+            blamed = {sign: odd[sign] & ~spared[sign] & is_member for sign in odd}
+            # Of two halves that have always differed, the hot one is the graver.
+            is_half = 2 * _count(blamed[-1]) == _count(np.isfinite(down) & is_member)
+            blamed[-1] &= ~(is_half & (_count(blamed[1]) > 0))
+            for sign, centre in zip(odd, centres, strict=False):
+                self._mark(blamed[sign], sign, "siblings", centre)
+                others = moved[sign] & is_member & (_count(spared[-sign]) > 0)
                 self._mark(others, sign, "recent", recent)
-                self._mark(blamed, sign, "siblings", centres[i])
 
     def _report(self, findings: Findings, usual: np.ndarray) -> None:
         actual = np.where(self._sign < 0, self._low, self._high)
@@ -190,6 +215,25 @@ class Gross:
     def _is_dangerous(self, channel: Channel) -> bool:
         fault = self._windows.profile.declared.faults.get((channel.guard or Guard()).if_low or "")
         return fault is not None and fault.severity == "critical"
+
+
+def _upward(margins: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.full(len(margins), np.nan), margins])
+
+
+def _count(cells: np.ndarray) -> np.ndarray:
+    return np.asarray(cells.sum(axis=-1, keepdims=True))
+
+
+def _sibling_levels(values: np.ndarray, far: np.ndarray) -> np.ndarray:
+    """The median along the last axis. In a family split in two, each part gets the other half.
+
+    A plain median would halve the gap of a pair, or of a family of which half have failed.
+    """
+    ordered, count = np.sort(values), _count(np.isfinite(values))
+    lower, upper = (np.take_along_axis(ordered, i, -1) for i in ((count - 1) // 2, count // 2))
+    is_split, other = upper - lower > far / 2, np.where(values >= upper, lower, upper)
+    return np.where(np.isnan(values), np.nan, np.where(is_split, other, (lower + upper) / 2))
 
 
 @njit(cache=True)

@@ -8,7 +8,13 @@ from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.monitoring.contrasts import Contrasts, contrast, most_witnesses
 from keelwatch_udfs.monitoring.load_curves import FOLDS, HeldOut, LoadCurves, fit_curves
 from keelwatch_udfs.monitoring.operating_point import BUMP_WIDTH, OperatingPoint
-from keelwatch_udfs.monitoring.own_baselines import anchor_rows, are_partial, centred, known_loads
+from keelwatch_udfs.monitoring.own_baselines import (
+    anchor_rows,
+    are_partial,
+    centred,
+    known_loads,
+    shaped_like_siblings,
+)
 from keelwatch_udfs.monitoring.quantities import Quantities
 from keelwatch_udfs.monitoring.signals import Signal
 from keelwatch_udfs.preparation.windows import Windows
@@ -18,7 +24,7 @@ _CURVE_ERROR = 0.12
 # Wander gets mistaken for an effect of load, and extrapolation magnifies the mistake.
 _WANDER_IN_CURVE = 5.0
 # Novelty beyond what is usual. Curves bend most towards full load.
-_PER_LOG_LOAD_BELOW, _PER_LOG_LOAD_ABOVE, _MOST_OF_LOAD, _PER_INPUT_OUTSIDE = 2.0, 6.0, 1.5, 0.2
+_PER_LOG_LOAD_BELOW, _PER_LOG_LOAD_ABOVE, _MOST_OF_LOAD, _PER_INPUT_OUTSIDE = 1.0, 6.0, 1.5, 0.2
 _UNUSUAL_SHARE, _USUAL_AFTER_SECONDS = 0.04, 6 * 3600
 # An input's effect is learnt from day to day, and over the seasons may differ by this share.
 _SEASON_ERROR = 0.2
@@ -163,6 +169,7 @@ def fit_expectation(
     is_rooted = np.isin(quantities.names, quantities.rooted)
     anchors = anchor_rows(values, in_baseline)
     curves, held_out = fit_curves(features, values, in_baseline, anchors, block, is_rooted)
+    curves = shaped_like_siblings(curves, held_out, quantities, features, values, in_baseline)
     fitted, log_load = curves.expected(features), point.log_load(windows)
     seen = contrast(signals, quantities, values, fitted)
     slopes = _fit_slopes(signals, quantities, seen, in_baseline, block)
