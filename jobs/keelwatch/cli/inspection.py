@@ -1,6 +1,6 @@
 """The command for onboarding ships."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -87,10 +87,23 @@ def _show_ship(found: Inspection, style: str) -> None:
 
     if style == "table":
         print_rows(list(found.files[0]), found.files, title=f"Files of {found.vessel_id}")
+        if layouts := _layout_rows(found):
+            print_rows(["files", "layout"], layouts, title="Layouts, in the config's keys")
         if found.unread:
             say(f"{found.unread:,} more files are named like these; --all reads them too.\n")
     if style != "table" or found.seen:
         print_rows(_TAG_COLUMNS, found.tags(), style, "Tags, with values in the channel's unit")
+
+
+def _layout_rows(found: Inspection) -> list[dict[str, object]]:
+    files: dict[str, list[str]] = defaultdict(list)
+    for name, layouts in found.layouts.items():
+        for text in dict.fromkeys(map(str, layouts)):
+            files[text].append(name)
+    return [
+        {"files": names[0] + f" and {len(names) - 1} more" * (len(names) > 1), "layout": text}
+        for text, names in files.items()
+    ]
 
 
 def _show_fleet(ships: list[Inspection], style: str) -> None:

@@ -51,7 +51,7 @@ class StatedLayout(Settings):
     qualities: dict[str, Texts] = {}
     good: Texts | None = None
     device: str | None = None
-    devices: dict[str, str] = {}  # the engine that each stands for
+    devices: dict[str, str | None] = {}  # the engine that each stands for, if any
     readings: Texts = ()
     ignore: Texts = ()
     repeats: Literal["last"] | None = None

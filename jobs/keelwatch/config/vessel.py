@@ -36,9 +36,9 @@ class Logging(Settings):
     quality: Literal["opc_da", "opc_ua", "ignore"] | None = None
     layouts: dict[str, StatedLayout] = {}  # by a pattern of paths
 
-    def for_file(self, path: str) -> Self:
+    def for_file(self, *paths: str) -> Self:
         """With only the layouts whose pattern fits the file's path or name."""
-        spellings = path.casefold(), path.casefold().rpartition("/")[2]
+        spellings = [part.casefold() for path in paths for part in (path, path.rpartition("/")[2])]
         fitting = {
             pattern: layout
             for pattern, layout in self.layouts.items()

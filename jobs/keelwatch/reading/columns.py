@@ -7,7 +7,7 @@ from dataclasses import replace
 from keelwatch.reading import words
 from keelwatch.reading.layout import Layout, LayoutError, Time, Value
 from keelwatch.reading.limits import check_columns
-from keelwatch.reading.positions import axis_of, hemisphere_axis
+from keelwatch.reading.positions import axis_of, hemisphere_axis, is_nmea
 from keelwatch.reading.quality_codes import is_code, is_praise, is_verdict
 from keelwatch.reading.sampled import Sampled
 from keelwatch.reading.time_columns import find_times
@@ -97,7 +97,9 @@ def _long(table: Sampled, layout: Layout, free: list[int], time: Time) -> Layout
         if not table.cells(i) or {key_of(cell) for cell in table.cells(i)} - set(words.VALUE)
     ]
     units = [*given["unit"], *table.named(words.UNIT, rest)]
-    rest = [i for i in rest if i not in (*value, *tags, *units) and table.keys[i] not in words.REMARK]
+    rest = [
+        i for i in rest if i not in (*value, *tags, *units) and table.keys[i] not in words.REMARK
+    ]
     texts = [i for i in rest if table.is_text(i) and table.keys[i] not in words.TAG]
     numbers = [i for i in rest if table.has_numbers(i) and table.keys[i]]
     if not units and (tags or given["tag"] or texts[1:]):
@@ -215,9 +217,7 @@ class _Owners:
     def of(self, stems: dict[int, str] | dict[int, str | None]) -> dict[int, list[int]]:
         """By its name; else, if that repeats, the column before it; else the whole row."""
         header, found = self._header, {}
-        kinds = {
-            i: (header.device(i), re.sub(r"\d", "", key_of(header.names[i]))) for i in stems
-        }
+        kinds = {i: (header.device(i), re.sub(r"\d", "", key_of(header.names[i]))) for i in stems}
         counts = Counter(kinds.values())
         for i, stem in stems.items():
             device = header.device(i)
@@ -283,5 +283,5 @@ def _positions(table: Sampled, free: list[int]) -> dict[int, tuple[int, ...]]:
     return {
         i: own
         for i, own in parts.items()
-        if own[1:] or any(re.match(r"-?\d{4,5}[.,]", cell) for cell in table.columns[i])
+        if own[1:] or 2 * sum(map(is_nmea, table.cells(i))) > len(table.cells(i))
     }

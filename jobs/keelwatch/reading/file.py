@@ -16,15 +16,19 @@ from keelwatch.lake.tables.bronze import NO_ENGINE
 from keelwatch.reading import readings
 from keelwatch.reading.channel_lists import may_be_channel_list
 from keelwatch.reading.formats import sources
-from keelwatch.reading.series import DAY_MICROSECONDS, Series, SeriesReader, Tally
-from keelwatch.reading.tags import TagMap, plain
+from keelwatch.reading.layout import Layout
+from keelwatch.reading.series import DAY_MICROSECONDS, SeriesReader, Tally
+from keelwatch.reading.tags import TagMap
+from keelwatch.reading.values import Series
+from keelwatch.reading.words import plain
 from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 
 _DAMAGE = (
     *(pa.ArrowException, OSError, EOFError, csv.Error, SyntaxError, ValueError),
     *(zipfile.BadZipFile, zlib.error, NotImplementedError),
 )
-_MOST_WAITING_BYTES = 256 << 20
+_MOST_WAITING_BYTES = 128 << 20
+_MOST_LAYOUTS = 5
 _EPOCH = date(1970, 1, 1)
 
 EngineDay = tuple[str, date]
@@ -48,6 +52,8 @@ class FileReader:
         self.channels: dict[str, tuple[str | None, str]] = {}
         self.unmapped_tags: set[str] = set()
         self.is_named_by_path = False
+        self.layouts: list[Layout] = []  # the first few that differ
+        self._claimed: dict[tuple[str | None, str], str] = {}  # within one table
 
     def __iter__(self) -> Iterator[tuple[str, date, pa.Table]]:
         waiting: dict[EngineDay, list[pa.Table]] = defaultdict(list)
@@ -61,12 +67,12 @@ class FileReader:
                     held[engine_id, day] += piece.nbytes
                     touched.add((engine_id, day))
             # Most files are in order, so the days that this block left alone are probably whole.
-            if (total := held.total()) > _MOST_WAITING_BYTES / 4:
+            if (total := held.total()) > _MOST_WAITING_BYTES / 2:
                 for key in [k for k in waiting if k not in touched or total > _MOST_WAITING_BYTES]:
                     del held[key]
-                    yield *key, readings.combine(waiting.pop(key))
-        for key, pieces in waiting.items():
-            yield *key, readings.combine(pieces)
+                    yield from ((*key, rows) for rows in readings.in_pieces(waiting.pop(key)))
+        for key in list(waiting):
+            yield from ((*key, rows) for rows in readings.in_pieces(waiting.pop(key)))
         is_list = may_be_channel_list(self._name) and not self.tally.rows_read
         if self.tally.rows_read == self.tally.rows_rejected and not is_list:
             causes = "; ".join(self.tally.reasons) or "no rows"
@@ -76,13 +82,15 @@ class FileReader:
         reader: SeriesReader | None = None
         passed_over: list[str] = []
         try:
-            for own_tag, source in sources(
+            for own_tag, vessel, source in sources(
                 self._path, self._name, self._tags, self._channel_lists, passed_over
             ):
                 if reader is None or not reader.continues_with(source, own_tag):
-                    reader = SeriesReader(source, own_tag, self._vessel, self.tally)
-                layout = source.layout
-                self.is_named_by_path |= layout.value is not None and layout.tag is None
+                    reader = SeriesReader(source, own_tag, vessel, self._tags, self.tally)
+                    self._claimed.clear()
+                    if source.layout not in self.layouts and len(self.layouts) < _MOST_LAYOUTS:
+                        self.layouts.append(source.layout)
+                self.is_named_by_path |= not source.layout.names_tags
                 yield from reader.read(source)
         except UnicodeError:
             cause = f"it is not {self._vessel.encoding} text, and should be saved as UTF-8"
@@ -108,30 +116,32 @@ class FileReader:
     def _by_engine(self, times: pa.Array, series: list[Series]) -> dict[str, pa.Table]:
         columns: dict[str | None, dict[str, pa.Array]] = defaultdict(dict)
         loose: dict[str, pa.Array] = {}
-        claimed: dict[tuple[str | None, str], str] = {}
         for one in series:
-            to = self._tags.destination(one.tag, one.unit)
-            has_numbers = one.numbers.null_count < len(one.numbers)
+            to = self._tags.destination(one.tag, one.unit, one.device)
+            # Stored under its engine, a tag need not repeat the engine's name.
+            name = one.tag if one.device and self._tags.engine_of(one.device) else one.name
+            home = columns[to.engine_id] if to.engine_id else loose
             if to.channel is None:
-                self._keep_unmapped(one, columns[to.engine_id] if to.engine_id else loose)
+                self._keep_unmapped(
+                    one, f"{name} [{one.unit}]" if one.has_unit_in_cells else name, home
+                )
                 continue
-            rival = claimed.setdefault((to.engine_id, to.channel), one.tag)
-            if plain(rival) != plain(one.tag):
+            rival = self._claimed.setdefault((to.engine_id, to.channel), name)
+            if rival != name and plain(rival) != plain(name):
                 raise KeelwatchError(
-                    f"the tags {rival!r} and {one.tag!r} both stand for {to.channel}. "
-                    "Map one of them to another channel in the config"
+                    f"the tags {rival!r} and {name!r} both stand for {to.channel}. "
+                    "Map one of them to another channel under tags in the config"
                 )
             if one.words is not None:
                 self.tally.cells_unreadable += len(one.words) - one.words.null_count
                 # The text is kept beside the channel, so that nothing logged is lost.
-                home = columns[to.engine_id] if to.engine_id else loose
-                _put(home, readings.unmapped_column(readings.WORDS, one.tag), one.words)
-            if has_numbers:
-                self.channels[one.tag] = to.engine_id, to.channel
+                _put(home, readings.unmapped_column(readings.WORDS, name), one.words)
+            if one.numbers.null_count < len(one.numbers):
+                self.channels[one.name] = to.engine_id, to.channel
                 _put(columns[to.engine_id], to.channel, to.converted(one.numbers))
 
         shared = columns.pop(None, {})
-        stored = {engine_id: own for engine_id, own in columns.items() if engine_id}
+        stored = {engine_id: own for engine_id, own in columns.items() if engine_id and own}
         engines = {*stored, *self._vessel.engines} or {self._vessel.first_engine}
         if shared:
             stored = {engine_id: shared | stored.get(engine_id, {}) for engine_id in engines}
@@ -143,11 +153,11 @@ class FileReader:
             for engine_id in sorted(stored)
         }
 
-    def _keep_unmapped(self, one: Series, columns: dict[str, pa.Array]) -> None:
+    def _keep_unmapped(self, one: Series, name: str, columns: dict[str, pa.Array]) -> None:
         for kind, cells in ((readings.NUMBERS, one.numbers), (readings.WORDS, one.words)):
             if cells is not None and cells.null_count < len(cells):
-                self.unmapped_tags.add(one.tag)
-                _put(columns, readings.unmapped_column(kind, one.tag), cells)
+                self.unmapped_tags.add(name)
+                _put(columns, readings.unmapped_column(kind, name), cells)
 
 
 def _put(columns: dict[str, pa.Array], name: str, cells: pa.Array) -> None:

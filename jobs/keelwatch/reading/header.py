@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from keelwatch.config.vessel import Vessel
 from keelwatch.reading import words
-from keelwatch.reading.layout import Header, LayoutError
+from keelwatch.reading.layout import Header, LayoutError, NoTableError
 from keelwatch.reading.quality_codes import is_code, is_verdict
-from keelwatch.reading.source import NoTableError
-from keelwatch.reading.timestamps import is_clock, is_half, is_timestamp
+from keelwatch.reading.spellings import is_clock, is_half, is_timestamp
 from keelwatch.reading.words import NUMBER, is_engine, is_time_name, is_unit, key_of
 
 _CONVINCING_ROWS = 8
 _OF_A_TAG = (*words.VALUE, *words.QUALITY, *words.STATUS, *words.UNIT, *words.TIME)
 _DATA_TYPES = ("string", "double", "float", "long", "int", "real", "true", "false")
+_COMMAS = "; if decimals are written with commas, cells must be separated with semicolons"
 Rows = Sequence[Sequence[str]]
 
 
@@ -88,6 +88,15 @@ def find_header(above: Rows, data: Rows, time: int, vessel: Vessel) -> Header:
         names = list(stated.names)
     elif not name_rows:
         names = _unnamed(data, width, time, vessel, any(map(any, above)))
+    elif any(
+        NUMBER.fullmatch(row[i])
+        for row in data
+        if len(row) == width
+        for i in range(lines.reach(name_rows), width)
+    ):
+        raise LayoutError(
+            f"it has no header as wide as its rows ({width} cells){_COMMAS}", "set names"
+        )
     while len(names) > width and not names[-1]:
         names.pop()
     names += [""] * (width - len(names)) * bool(name_rows)
@@ -117,6 +126,9 @@ class _Lines:
         self._rows = [[*row, *[""] * (width - len(row))] for row in above]
         self._filled = [n for n in range(len(above)) if self._cells(n)]
 
+    def reach(self, rows: list[int]) -> int:
+        return max((self._lengths[n] for n in rows), default=0)
+
     def _cells(self, row: int) -> list[str]:
         return [self._rows[row][i] for i in self._used if self._rows[row][i]]
 
@@ -131,7 +143,9 @@ class _Lines:
     def _is_figures(self, row: int) -> bool:
         """Limits, dates, or the logger's words for how it samples and stores."""
         cells, technical = self._cells(row), (*words.AVERAGE, *words.STATISTIC, *_DATA_TYPES)
-        figures = sum(bool(NUMBER.fullmatch(c)) or _is_time(c) or c.lower() in technical for c in cells)
+        figures = sum(
+            bool(NUMBER.fullmatch(c)) or _is_time(c) or c.lower() in technical for c in cells
+        )
         return 2 * figures > len(cells)
 
     def _is_engines(self, row: int) -> bool:
@@ -188,7 +202,7 @@ class _Lines:
 
     def joined(self, rows: list[int]) -> tuple[list[str], list[str]]:
         """Names and engines. A cell above others also covers the empty ones to its right."""
-        width = max((self._lengths[n] for n in rows), default=0)
+        width = self.reach(rows)
         parts: list[list[str]] = [[] for _ in self._rows[0]] if rows else []
         devices = [""] * len(parts)
         for n in reversed(rows):
@@ -255,8 +269,4 @@ def _unnamed(data: Rows, width: int, time: int, vessel: Vessel, has_title: bool)
     if vessel.stated.value:
         return [""] * width
     cause = "no header as wide as its rows" if has_title else "no header"
-    raise LayoutError(
-        f"it has {cause} ({width} cells); if decimals are written with commas, cells must be "
-        "separated with semicolons",
-        "set names or header_rows",
-    )
+    raise LayoutError(f"it has {cause} ({width} cells){_COMMAS}", "set names or header_rows")

@@ -9,18 +9,19 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
-from keelwatch.config.vessel import Logging
+from keelwatch.config.vessel import Vessel
 from keelwatch.reading import limits
+from keelwatch.reading.cells import as_text
 from keelwatch.reading.documents import json_events
-from keelwatch.reading.numbers import as_text
+from keelwatch.reading.layout import NoTableError
 from keelwatch.reading.packing import Member
-from keelwatch.reading.source import MISSHAPEN, NoTableError, Source, typed_source
+from keelwatch.reading.source import MISSHAPEN, Source, typed_source
 
 _BLOCK_BYTES = 8 << 20
 _CELLS_PER_BLOCK = 1_000_000
 
 
-def json_lines_sources(member: Member, logging: Logging) -> Iterator[Source]:
+def json_lines_sources(member: Member, vessel: Vessel) -> Iterator[Source]:
     broken, source = 0, None
 
     def objects(text: bytes) -> Iterator[dict[str, Any]]:
@@ -37,11 +38,11 @@ def json_lines_sources(member: Member, logging: Logging) -> Iterator[Source]:
             else:
                 broken += 1
 
-    for block in member.line_blocks(_BLOCK_BYTES, logging.encoding):
+    for block in member.line_blocks(_BLOCK_BYTES, vessel.encoding):
         text = block.removeprefix(codecs.BOM_UTF8)
         uniform = _uniform(text)
-        for rows in [uniform] if uniform else _tables(objects(text), logging):
-            source = typed_source(rows, logging)
+        for rows in [uniform] if uniform else _tables(objects(text), vessel):
+            source = typed_source(rows, vessel, source)
             yield source
     if source is None:
         raise NoTableError("no line is a JSON object. Write one object on each line")
@@ -70,19 +71,20 @@ def _uniform(text: bytes) -> pa.Table | None:
     return None
 
 
-def json_array_sources(member: Member, logging: Logging) -> Iterator[Source]:
+def json_array_sources(member: Member, vessel: Vessel) -> Iterator[Source]:
     import ijson
 
-    rows = ijson.items(json_events(member, logging.encoding), "item")
-    for table in _tables((row for row in rows if isinstance(row, dict)), logging):
-        yield typed_source(table, logging)
+    rows, source = ijson.items(json_events(member, vessel.encoding), "item"), None
+    for table in _tables((row for row in rows if isinstance(row, dict)), vessel):
+        source = typed_source(table, vessel, source)
+        yield source
 
 
-def _tables(objects: Iterable[dict[str, Any]], logging: Logging) -> Iterator[pa.Table]:
+def _tables(objects: Iterable[dict[str, Any]], vessel: Vessel) -> Iterator[pa.Table]:
     rows: list[dict[str, str | None]] = []
     names: dict[str, pa.DataType] = {}
     for one in objects:
-        rows.append({name: as_text(value, logging.decimal) for name, value in _flat(one, "", 1)})
+        rows.append({name: as_text(value, vessel.decimal) for name, value in _flat(one, "", 1)})
         names |= dict.fromkeys(rows[-1], pa.string())
         limits.check_columns(len(names))
         if len(rows) * len(names) > _CELLS_PER_BLOCK:

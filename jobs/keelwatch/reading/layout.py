@@ -5,6 +5,12 @@ from functools import cached_property
 
 from keelwatch_udfs.engine.errors import KeelwatchError
 
+_MOST_SHOWN = 6
+
+
+class NoTableError(KeelwatchError):
+    """A file holds no sensor data at all. In an archive or workbook, the others may."""
+
 
 class LayoutError(KeelwatchError):
     """The layout does not explain the file, and a key of the config can."""
@@ -75,11 +81,15 @@ class Layout:
         return sorted({column for value in self.values for column in value.qualities})
 
     @property
+    def names_tags(self) -> bool:
+        return bool(self.tag) or not self.is_long
+
+    @property
     def plain_values(self) -> list[int]:
         """The columns that should hold bare numbers."""
         return [value.column for value in self.values if not value.parts]
 
-    def described(self) -> dict[str, list[str]]:
+    def __str__(self) -> str:
         """For people, under the config's keys."""
         header, times = self.header, list(self.by_time)
 
@@ -101,4 +111,8 @@ class Layout:
             "devices": list(dict.fromkeys(filter(None, header.devices))),
             "ignore": named(*self.unused),
         }
-        return {key: texts for key, texts in parts.items() if texts}
+        return "; ".join(
+            f"{key}: {', '.join(texts[:_MOST_SHOWN])}" + ", ..." * (len(texts) > _MOST_SHOWN)
+            for key, texts in parts.items()
+            if texts
+        )

@@ -9,6 +9,7 @@ MOST_COLUMNS = 5000
 LONGEST_LINE = 1 << 20  # also of one value in JSON or XML
 DEEPEST_NESTING = 32
 MOST_CELLS = 250_000_000
+CELLS_PER_BLOCK = 4_000_000  # no limit on a file: so many are read at a time
 _ALWAYS_UNPACKED = 64 << 20
 
 

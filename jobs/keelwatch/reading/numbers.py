@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from keelwatch.reading.words import is_unit
 from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -10,6 +11,10 @@ _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _PROOF = (
     r"^[+-]?((\d{{1,3}}([{1}]\d{{3}})+|\d{{4,}}|0|)[{0}]\d+|\d+[{0}](\d\d?|\d{{4,}})"
     r"|\d{{1,3}}([{1}]\d{{3}}){{2,}})([eE][+-]?\d+)?$"
+)
+_WITH_UNIT = (
+    r"^\s*(?P<figure>[+\-−]?\d(?:[\d.,' \x{a0}]*\d)?(?:[eE][+-]?\d+)?)[\s\x{a0}\x{202f}]*"
+    r"(?P<unit>[\pL°℃℉](?:.{0,10}\S)?)\s*$"
 )
 _EITHER = r"^[+-]?\d{1,3}[.,]\d{3}$"
 
@@ -29,9 +34,19 @@ def _example(cells: pa.Array, pattern: str) -> str | None:
     return found[0].as_py() if len(found) else None
 
 
+def split_units(cells: pa.Array) -> tuple[pa.Array, pa.Array | None]:
+    """`81.5 rpm` gives a number and its unit. Other cells stay as they are, with a null unit."""
+    if not pc.match_substring_regex(cells, _WITH_UNIT).true_count:
+        return cells, None
+    figures, units = pc.extract_regex(cells, _WITH_UNIT).flatten()
+    known = [unit for unit in units.drop_null().unique().to_pylist() if is_unit(unit)]
+    has_unit = pc.is_in(units, pa.array(known, units.type))
+    return pc.if_else(has_unit, figures, cells), pc.if_else(has_unit, units, None)
+
+
 def decimal_mark(cells: pa.Array, dot_by_default: bool) -> str | None:
     """The mark that the cells use, or None if they show none. Refuses to guess at `1,234`."""
-    cells = _tidy(cells)
+    cells = _tidy(split_units(cells)[0])
     dot, comma = (_example(cells, _PROOF.format(*marks)) for marks in (".,", ",."))
     if dot and comma:
         raise KeelwatchError(
@@ -66,10 +81,3 @@ def to_numbers(cells: pa.Array, decimal: str) -> pa.Array:
     numbers = cells.cast(pa.float64(), safe=False)
     finite = pc.is_finite(numbers)
     return numbers if pc.all(finite, min_count=0).as_py() else pc.if_else(finite, numbers, None)
-
-
-def as_text(value: object, decimal: str | None) -> str | None:
-    """A typed cell of a spreadsheet or JSON file, as the vessel's CSV files would spell it."""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", decimal or ".")
-    return None if value is None else str(int(value) if isinstance(value, bool) else value)

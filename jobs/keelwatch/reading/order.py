@@ -42,3 +42,16 @@ class Order:
         while sum(len(old) for old, _, _ in self._earlier) > _REMEMBERED_ROWS:
             self._earlier.popleft()
         return repeated, backward
+
+
+def clashes(places: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The rows that give their place, such as an instant, another value than an earlier row."""
+    rows = pd.DataFrame({"place": places, "value": values}).dropna().drop_duplicates()
+    found = np.zeros(len(places), dtype=bool)
+    found[rows.index[rows["place"].duplicated()]] = True
+    return found
+
+
+def is_too_many(clashing: float, rows: float) -> bool:
+    """A few are corrections, or a clock that was set back. Many are two things under one name."""
+    return clashing > 0 and clashing * (4 if clashing >= 3 else 2) >= rows

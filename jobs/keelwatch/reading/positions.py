@@ -22,7 +22,7 @@ _POSITION = re.compile(
 
 def axis_of(name: str) -> str | None:
     words = words_of(name)
-    if "long" in words and {"term", "stroke", "time"} & set(words):
+    if "long" in words and set(words) - {"long", "gps", "pos", "position", "deg", "min", "sec"}:
         return None
     return next((_NAMES[word] for word in words if word in _NAMES), None)
 
@@ -35,24 +35,29 @@ def hemisphere_axis(cells: list[str]) -> str | None:
 def to_degrees(cells: pa.Array, axis: str) -> pa.Array:
     """Null for whatever is no position on this axis."""
     found = [_POSITION.fullmatch((cell or "").strip().casefold()) for cell in cells.to_pylist()]
-    # NMEA writes 5° 15' as 0515.000, and a spreadsheet drops its zeros.
-    is_nmea = any(
-        re.match(r"\d{4,5}[.,]", match["degrees"]) and not match["minutes"]
-        for match in filter(None, found)
-    ) or any(
-        match["after"] and not match["minutes"] and _number(match["degrees"]) > _LIMITS[axis]
-        for match in filter(None, found)
-    )
-    return pa.array([match and _degrees(match, axis, is_nmea) for match in found], pa.float64())
+    figures = [match for match in found if match and _number(match["degrees"])]
+    in_nmea = 2 * sum(_is_nmea(match, axis) for match in figures) > len(figures)
+    return pa.array([match and _degrees(match, axis, in_nmea) for match in found], pa.float64())
+
+
+def is_nmea(cell: str) -> bool:
+    """NMEA writes 5° 15' as 0515.000. Nines stand for a lost signal."""
+    return bool(re.match(r"-?(?!9999)\d{4,5}[.,]", cell))
+
+
+def _is_nmea(match: re.Match[str], axis: str) -> bool:
+    """A spreadsheet drops the zeros in front."""
+    is_too_far = match["after"] and _number(match["degrees"]) > _LIMITS[axis]
+    return not match["minutes"] and bool(is_too_far or is_nmea(match["degrees"]))
 
 
 def _number(text: str | None) -> float:
     return float((text or "0").replace(",", "."))
 
 
-def _degrees(match: re.Match[str], axis: str, is_nmea: bool) -> float | None:
+def _degrees(match: re.Match[str], axis: str, in_nmea: bool) -> float | None:
     degrees, minutes, seconds = (_number(match[part]) for part in ("degrees", "minutes", "seconds"))
-    if is_nmea and not match["minutes"]:
+    if in_nmea and not match["minutes"]:
         degrees, minutes = divmod(degrees, 100)
     side, is_negative = match["before"] or match["after"], match["sign"] in ("-", "−")
     if side and (side not in _SIDES[axis] or (is_negative and side[0] in "ne")):

@@ -1,6 +1,6 @@
 """Tables of readings: a time column, channels, and the tags that no channel claims."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,8 @@ FILE = "file_id"
 # In memory an unmapped tag is a column, named by one of these and the tag. Stored, they are maps.
 NUMBERS, WORDS = "unmapped", "unmapped_text"
 _MAP_VALUES = {NUMBERS: pa.float64(), WORDS: pa.string()}
+_CELLS_PER_MAP = 2_000_000
+_LARGEST_PIECE = 128 << 20  # in bytes, once packed
 
 
 def unmapped_column(kind: str, tag: str) -> str:
@@ -44,6 +46,23 @@ def combine(parts: Sequence[pa.Table]) -> pa.Table:
     return pa.table(columns)
 
 
+def in_pieces(parts: Sequence[pa.Table]) -> Iterator[pa.Table]:
+    """`combine`, in consecutive spans of time that are each small enough to pack."""
+    stamps = [microseconds(part) for part in parts]
+    every = np.concatenate(stamps)
+    instants = every if (every[1:] > every[:-1]).all() else np.unique(every)
+    names = {name for part in parts for name in part.column_names}
+    check_cells(len(instants), len(names) - 1)
+    # Each value of an unmapped tag is stored with the tag.
+    rows = _LARGEST_PIECE // sum(8 + (len(name) + 8) * (":" in name) for name in names) + 1
+    if len(instants) <= rows:
+        yield combine(parts)
+        return
+    for span in np.array_split(instants, -(-len(instants) // rows)):
+        chosen = [(span[0] <= own) & (own <= span[-1]) for own in stamps]
+        yield combine([p.filter(c) for p, c in zip(parts, chosen, strict=True) if c.any()])
+
+
 def pack(readings: pa.Table) -> pa.Table:
     """The stored form: no empty columns, and unmapped tags gathered into maps."""
     filled = [n for n in sorted(readings.column_names) if readings[n].null_count < len(readings)]
@@ -54,7 +73,12 @@ def pack(readings: pa.Table) -> pa.Table:
     return packed
 
 
-def _as_map(tags: pa.Table) -> pa.Array:
+def _as_map(tags: pa.Table) -> pa.ChunkedArray:
+    rows = _CELLS_PER_MAP // tags.num_columns + 1
+    return pa.chunked_array([_map_of(tags.slice(i, rows)) for i in range(0, len(tags), rows)])
+
+
+def _map_of(tags: pa.Table) -> pa.Array:
     given = np.column_stack([column.is_valid().to_numpy() for column in tags.columns])
     row, tag = np.nonzero(given)
     keys = pa.array([name.partition(":")[2] for name in tags.column_names]).take(tag)

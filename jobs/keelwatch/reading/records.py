@@ -1,18 +1,28 @@
 """Small tables that people keep by hand: known faults, maintenance and verdicts."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from keelwatch.config.vessel import Logging
-from keelwatch.reading.tags import plain
+from keelwatch.reading import words
+from keelwatch.reading.spellings import is_timestamp
 from keelwatch.reading.timestamps import Clock
+from keelwatch.reading.words import key_of, plain
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 _LARGEST_BYTES = 50 << 20
+# What else people call a column, the likeliest first.
+_SYNONYMS = {
+    "vessel_id": words.SHIP,
+    "engine_id": words.DEVICE,
+    "at": ("timestamp", "datetime", "date"),
+    "component": ("part",),
+    "note": words.REMARK,
+}
 Cells = dict[str, Any]  # text, a time or None
 
 
@@ -54,16 +64,42 @@ def _below_header(
 ) -> dict[int, Cells]:
     for number, line in enumerate(lines[:100]):
         for separator in ",;\t|":
-            header = [plain(cell) for cell in next(csv.reader([line], delimiter=separator), [])]
-            if {plain(name) for name in required} <= set(header):
-                reader = csv.reader(
-                    lines[number + 1 :], delimiter=separator, skipinitialspace=True, strict=False
-                )
-                rows: dict[int, Cells] = {}
-                for row in reader:
-                    cells = dict(zip(header, map(str.strip, row), strict=False))
-                    if any(cells.values()):
-                        place = number + 1 + reader.line_num
-                        rows[place] = {name: cells.get(plain(name)) or None for name in names}
-                return rows
+            header = next(csv.reader([line], delimiter=separator), [])
+            places = _places(header, names)
+            if places.keys() >= set(required):
+                return {
+                    place: dict.fromkeys(names)
+                    | {n: row[i] or None for n, i in places.items() if row[i:]}
+                    for place, row in _rows(lines, number + 1, separator, len(header), path)
+                }
     raise KeelwatchError(f"{path} needs a header with the columns {', '.join(required)}.")
+
+
+def _places(header: list[str], names: list[str]) -> dict[str, int]:
+    columns = {key: i for i, cell in enumerate(header) for key in (key_of(cell), plain(cell))}
+    return {
+        name: columns[key]
+        for name in names
+        for key in reversed((plain(name), *_SYNONYMS.get(name, ())))
+        if key in columns
+    }
+
+
+def _rows(
+    lines: list[str], start: int, separator: str, width: int, path: Path
+) -> Iterator[tuple[int, list[str]]]:
+    """Each with the number of its first line."""
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    first = start
+    for row in reader:
+        own, where = lines[first : start + reader.line_num], f"{path}, line {first + 1}"
+        # A note may have several lines, but not ones that are rows themselves.
+        swallowed = [cell.strip() for line in own[1:] for cell in line.split(separator)[1:]]
+        if own[1:] and ("".join(own).count('"') % 2 or any(map(is_timestamp, swallowed))):
+            raise KeelwatchError(f"{where}: a quote is left open. Close it.")
+        cells = [cell.strip() for cell in row]
+        if any(cells[width:]):
+            raise KeelwatchError(f"{where}: it has more cells than the header. Quote its text.")
+        if any(cells):
+            yield first + 1, cells
+        first += len(own)

@@ -1,33 +1,31 @@
-"""Blocks of cells, in any layout, become one column of values for each tag."""
+"""Applying a layout: blocks of cells become one column of values for each tag."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from keelwatch.config.vessel import Logging
-from keelwatch.reading.limits import check_cells
-from keelwatch.reading.numbers import decimal_mark, is_text, to_numbers
-from keelwatch.reading.order import Order
-from keelwatch.reading.quality_codes import BAD_QUALITY, is_good
+from keelwatch.config.vessel import Vessel
+from keelwatch.reading import words
+from keelwatch.reading.layout import LayoutError, Time, Value
+from keelwatch.reading.limits import CELLS_PER_BLOCK, check_cells
+from keelwatch.reading.numbers import decimal_mark, is_text
+from keelwatch.reading.order import Order, clashes, is_too_many
+from keelwatch.reading.quality_codes import BAD_QUALITY, is_denial, is_good
 from keelwatch.reading.source import Source
-from keelwatch.reading.tags import plain
+from keelwatch.reading.tags import TagMap
 from keelwatch.reading.timestamps import Clock
+from keelwatch.reading.values import Series, has_content, series_of
+from keelwatch.reading.words import is_engine, plain, stem_of
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 DAY_MICROSECONDS = 86_400_000_000
-
-
-@dataclass(frozen=True)
-class Series:
-    tag: str
-    unit: str | None
-    numbers: pa.Array
-    words: pa.Array | None  # the cells that are not numbers
+Cells = dict[int, pa.Array]  # by column
+Block = tuple[pa.Array, list[Series]]
 
 
 @dataclass
@@ -49,55 +47,83 @@ class Tally:
 class SeriesReader:
     """Reads the sources of one table, which a format may hand over in several parts."""
 
-    def __init__(self, first: Source, own_tag: str, logging: Logging, tally: Tally) -> None:
+    def __init__(
+        self, first: Source, own_tag: str, vessel: Vessel, tags: TagMap, tally: Tally
+    ) -> None:
         self._source, self._layout, self._own_tag = first, first.layout, own_tag
-        self._clock, self._quality, self._order = Clock(logging), logging.quality, Order()
-        self._owners: dict[int, set[object]] = {i: set() for i in first.layout.owners}
+        self._vessel, self._stated, self._tags, self.tally = vessel, vessel.stated, tags, tally
+        self._clocks = {time: Clock(vessel, time.zone) for time in first.layout.by_time}
+        self._orders: dict[tuple[Time, str], Order] = defaultdict(Order)
+        self._ships: dict[int, set[object]] = {i: set() for i in first.layout.ships}
+        self._devices: set[str] = set()
         self._tag_numbers: dict[str, int] = {}
-        self.tally = tally
+        self._names = self._distinct_names()
+        sheet = first.sheet or ""
+        self._sheets_device = (
+            sheet if is_engine(sheet, vessel.engines) and first.layout.names_tags else ""
+        )
 
     def continues_with(self, source: Source, own_tag: str) -> bool:
         return (source.layout, own_tag) == (self._layout, self._own_tag)
 
-    def read(self, source: Source) -> Iterator[tuple[pa.Array, list[Series]]]:
+    def _distinct_names(self) -> dict[int, str]:
+        """Spare columns may share a name, but not those that feed a channel."""
+        header, names, seen = self._layout.header, {}, set()
+        for i in (value.column for value in self._layout.values):
+            names[i] = name = header.names[i] or f"column {i + 1}"
+            if (key := (header.device(i), plain(name))) in seen:
+                if self._tags.knows(name):
+                    raise LayoutError(
+                        f"two columns are named {name!r}",
+                        f"list one in ignore, as {i + 1}, or set names",
+                    )
+                names[i] = f"{name} column {i + 1}"
+            seen.add(key)
+        return names
+
+    def read(self, source: Source) -> Iterator[Block]:
         source.decimal = source.decimal or self._source.decimal
         self._source = source
         for block in filter(len, source.blocks):
-            times, cells = self._timed_rows([column.combine_chunks() for column in block.columns])
-            if len(times):
-                self._check_one_owner(cells)
-                self._settle_decimal(cells)
-                yield (self._wide if self._layout.value is None else self._long)(times, cells)
+            columns = [column.combine_chunks() for column in block.columns]
+            del block
+            for time, values in self._layout.by_time.items():
+                times, cells = self._timed_rows(columns, time, values)
+                if len(times):
+                    self._check_one_ship(cells)
+                    self._settle_decimal(cells)
+                    shape = self._long if self._layout.is_long else self._wide
+                    for device, own_times, own in self._by_device(times, cells):
+                        yield from shape(own_times, own, values, device)
         for reason, rows in source.rejected.items():
             self.tally.rows_read += rows
             self.tally.reject(rows, reason)
 
-    def _timed_rows(self, cells: list[pa.Array]) -> tuple[pa.Array, list[pa.Array]]:
-        stamps = [cells[i] for i in self._layout.time]
-        if len(stamps) > 1:
-            stamps = [pc.binary_join_element_wise(*(s.cast(pa.string()) for s in stamps), " ")]
-        # Long files repeat each time for every tag, and it need only be parsed once.
-        runs = pc.run_end_encode(stamps[0])
-        lengths = np.diff(runs.run_ends.to_numpy(), prepend=0)
-        times = self._clock.to_utc(runs.values)
-        if len(times) < len(stamps[0]):
-            times = times.take(np.repeat(np.arange(len(times)), lengths))
+    def _timed_rows(
+        self, columns: list[pa.Array], time: Time, values: list[Value]
+    ) -> tuple[pa.Array, Cells]:
+        layout, times = self._layout, self._clocks[time].of_columns(columns, time)
+        cells = dict(enumerate(columns))
+        if len(layout.by_time) > 1:
+            own = [i for v in values for i in (v.column, v.unit, *v.qualities, *v.parts)]
+            own += [*time.columns, *layout.ships, layout.device]
+            cells = {i: columns[i] for i in own if i is not None}
         self.tally.rows_read += len(times) - times.null_count
         if not times.null_count:
             return times, cells
-        self._account_for([column.filter(times.is_null()) for column in cells])
-        return times.drop_null(), [column.filter(times.is_valid()) for column in cells]
+        self._account_for(_rows(cells, times.is_null()))
+        return times.drop_null(), _rows(cells, times.is_valid())
 
-    def _account_for(self, untimed: list[pa.Array]) -> None:
+    def _account_for(self, untimed: Cells) -> None:
         """Empty rows and repeats of the header are no loss; other rows without a time are."""
-        names = [plain(name) for name in self._layout.names]
-        filled = reduce(pc.or_, map(_has_content, untimed))
-        for name, column in zip(names, untimed, strict=False):
+        names = [plain(name) for name in self._layout.header.names]
+        filled = reduce(pc.or_, map(has_content, untimed.values()))
+        for i, column in untimed.items():
             if not is_text(column):
                 continue
-            words = column.filter(pc.match_substring_regex(column, r"^\W*\pL")).unique()
-            for word in words.to_pylist():
-                if plain(word) == name:
+            found = column.filter(pc.match_substring_regex(column, r"^\W*\pL")).unique()
+            for word in found.to_pylist():
+                if plain(word) == names[i]:
                     filled = pc.and_(filled, pc.not_equal(column, word).fill_null(True))
                 elif plain(word) in names:
                     raise KeelwatchError(
@@ -107,44 +133,74 @@ class SeriesReader:
         self.tally.rows_read += lost
         self.tally.reject(lost, "times that are unreadable, implausible or lost in a clock change")
 
-    def _check_one_owner(self, cells: list[pa.Array]) -> None:
-        for i, seen in self._owners.items():
+    def _check_one_ship(self, cells: Cells) -> None:
+        for i, seen in self._ships.items():
             seen.update(cells[i].drop_null().unique().to_pylist())
             if len(seen) > 1:
                 raise KeelwatchError(
-                    f"the column {self._layout.names[i]!r} mixes several ships or engines. Give "
-                    "each ship its own folder, and each engine its own tags (ME1 RPM, ME2 RPM)"
+                    f"the column {self._layout.header.label(i)!r} mixes several ships. "
+                    "Give each ship its own folder"
                 )
 
-    def _settle_decimal(self, cells: list[pa.Array]) -> None:
-        text = [cells[i].cast(pa.string()) for i in self._layout.values if is_text(cells[i])]
-        if text and self._source.decimal is None:
-            self._source.decimal = decimal_mark(pa.concat_arrays(text).unique(), True)
+    def _settle_decimal(self, cells: Cells) -> None:
+        if self._source.decimal is None:
+            own = [cells[i] for i in self._layout.plain_values if i in cells]
+            if text := [column.unique().cast(pa.string()) for column in own if is_text(column)]:
+                self._source.decimal = decimal_mark(pa.concat_arrays(text).unique(), True)
 
-    def _series(self, tag: str, unit: str | None, cells: pa.Array) -> Series:
-        kind = cells.type
-        if pa.types.is_nested(kind) or pa.types.is_binary(kind):
-            raise KeelwatchError(f"the column {tag!r} holds {kind}. Export plain numbers or text")
-        if pa.types.is_temporal(kind):
-            cells = cells.cast(pa.string())
-        if not is_text(cells):
-            return Series(tag, unit, to_numbers(cells, "."), None)
-        distinct = cells.dictionary_encode()
-        numbers = to_numbers(distinct.dictionary, self._source.decimal or ".")
-        is_word = pc.and_(numbers.is_null(), _has_content(distinct.dictionary))
-        words = pc.if_else(is_word, distinct.dictionary.cast(pa.string()), None)
-        return Series(
-            tag,
-            unit,
-            numbers.take(distinct.indices),
-            words.take(distinct.indices) if is_word.true_count else None,
-        )
+    def _by_device(self, times: pa.Array, cells: Cells) -> Iterator[tuple[str, pa.Array, Cells]]:
+        if self._layout.device is None:
+            yield self._sheets_device, times, cells
+            return
+        devices, device_of = _codes(cells[self._layout.device])
+        was_logger = self._is_one_logger()
+        self._devices.update(filter(None, devices))
+        if was_logger and not self._is_one_logger():
+            raise LayoutError(
+                f"the column {self._layout.header.label(self._layout.device)!r} names several "
+                "devices",
+                "give the engine of each in devices",
+            )
+        if not self._devices or self._is_one_logger():
+            yield self._sheets_device, times, cells
+            return
+        for number, device in enumerate(devices):
+            own = pa.array(device_of == number)
+            yield device or "unnamed", times.filter(own), _rows(cells, own)
+
+    def _is_one_logger(self) -> bool:
+        """A lone name that is no engine's, such as PLC1, says nothing of the tags."""
+        name, *others = self._devices or ("", "")
+        return not (others or self._stated.devices or is_engine(name, self._vessel.engines))
+
+    def _series(
+        self, tag: str, device: str, unit: str | None, cells: pa.Array, is_position: bool = False
+    ) -> list[Series]:
+        for name, engine_id in self._stated.devices.items():
+            if plain(name) == plain(device):
+                tag, device = (tag, engine_id) if engine_id else (f"{device} {tag}", "")
+                break
+        axis = self._tags.axis(tag) if is_position or is_text(cells) else None
+        found = series_of(tag, unit, cells, self._source.decimal or ".", axis)
+        return [replace(one, device=device) for one in found] if device else found
+
+    def _good(self, cells: Cells, column: int) -> np.ndarray:
+        marks, mark_of = _codes(cells[column])
+        listed = self._stated.good
+        if listed is None and stem_of(self._layout.header.names[column], words.DOUBT) is not None:
+            return np.array([is_denial(mark) for mark in marks])[mark_of]
+        return np.array([is_good(mark, self._vessel.quality, listed) for mark in marks])[mark_of]
 
     def _count_disorder(
-        self, stamps: np.ndarray, tags: np.ndarray, is_tidy: bool, names: list[list[str]]
+        self,
+        order: Order,
+        stamps: np.ndarray,
+        tags: np.ndarray,
+        is_tidy: bool,
+        names: list[list[str]],
     ) -> None:
         """`names` has the tags that each number in `tags` stands for."""
-        repeated, backward = self._order.faults(stamps, tags, is_tidy)
+        repeated, backward = order.faults(stamps, tags, is_tidy)
         self.tally.rows_duplicate += len(repeated)
         for kind, rows in (("duplicate_times", repeated), ("backward_times", backward)):
             keys = stamps[rows] // DAY_MICROSECONDS * len(names) + tags[rows]
@@ -152,82 +208,129 @@ class SeriesReader:
                 day, number = divmod(int(key), len(names))
                 self.tally.disorder.update({(tag, day, kind): int(count) for tag in names[number]})
 
-    def _wide(self, times: pa.Array, cells: list[pa.Array]) -> tuple[pa.Array, list[Series]]:
-        layout, units, series = self._layout, dict(enumerate(self._source.units)), []
-        good = {i: self._good(cells[i]) for i in set(layout.qualities.values())}
-        for i in layout.values:
-            values = cells[i]
-            if i in layout.qualities:
-                values = pc.if_else(good[layout.qualities[i]], values, None)
-                if values.null_count > cells[i].null_count:
+    def _refuse_clashes(self, tag: str) -> None:
+        if self._stated.repeats is None:
+            raise LayoutError(
+                f"{tag!r} has many different values for one instant",
+                "name the column that tells them apart in tag, device or time, "
+                "or set repeats to last",
+            )
+
+    def _wide(
+        self, times: pa.Array, cells: Cells, values: list[Value], device: str
+    ) -> Iterator[Block]:
+        header, series = self._layout.header, []
+        good = {i: self._good(cells, i) for i in {i for v in values for i in v.qualities}}
+        for value in values:
+            i, column = value.column, cells[value.column]
+            if value.parts:
+                parts = [cells[part].cast(pa.string()) for part in value.parts]
+                column = pc.binary_join_element_wise(*parts, " ")
+            if value.qualities:
+                is_kept = np.all([good[quality] for quality in value.qualities], axis=0)
+                column = pc.if_else(is_kept, column, None)
+                if column.null_count > cells[i].null_count:
                     self.tally.reasons[BAD_QUALITY] = None
-            series.append(self._series(layout.names[i] or f"column {i + 1}", units.get(i), values))
+            units, unit_of = ([None], None) if value.unit is None else _codes(cells[value.unit])
+            for number, unit in enumerate(units):
+                own = pc.if_else(unit_of == number, column, None) if units[1:] else column
+                owner = header.device(i) or device
+                series += self._series(
+                    self._names[i], owner, unit or header.unit(i), own, bool(value.parts)
+                )
         stamps = times.cast(pa.int64()).to_numpy()
+        if not (stamps[1:] > stamps[:-1]).all() and len(np.unique(stamps)) < len(stamps):
+            for one in [one for one in series if self._tags.knows(one.tag)] or series:
+                numbers = one.numbers.to_numpy(zero_copy_only=False)
+                if is_too_many(clashes(stamps, numbers).sum(), np.isfinite(numbers).sum()):
+                    self._refuse_clashes(one.name)
         if good:
-            has_value = np.any([_is_given(one) for one in series], axis=0)
+            has_value = reduce(np.logical_or, (one.is_given for one in series))
             is_lost = ~has_value & ~np.all(list(good.values()), axis=0)
             self.tally.reject(int(is_lost.sum()), BAD_QUALITY)
             stamps = stamps[~is_lost]
         if len(stamps):
-            is_tidy, one_tag = (
-                bool((stamps[1:] > stamps[:-1]).all()),
-                np.zeros(len(stamps), np.int8),
-            )
-            self._count_disorder(stamps, one_tag, is_tidy, [[one.tag for one in series]])
-        return times, series
+            order, is_tidy = self._orders[values[0].time, device], (stamps[1:] > stamps[:-1]).all()
+            names = [list({one.name for one in series})]
+            self._count_disorder(order, stamps, np.zeros(len(stamps), np.int8), is_tidy, names)
+        yield times, series
 
-    def _long(self, times: pa.Array, cells: list[pa.Array]) -> tuple[pa.Array, list[Series]]:
-        layout, rows = self._layout, len(times)
-        tags, tag_of = _codes(cells, layout.tag, self._own_tag, rows)
-        row_of_units = dict(enumerate(self._source.units)).get(layout.values[0])
-        units, unit_of = _codes(cells, layout.unit, row_of_units, rows)
-        tagged = np.array([bool(tag) for tag in tags])[tag_of]
-        self.tally.reject(int((~tagged).sum()), "rows without a tag")
-        good = True if layout.quality is None else self._good(cells[layout.quality])
-        self.tally.reject(int((tagged & ~np.asarray(good)).sum()), BAD_QUALITY)
-
+    def _long(
+        self, times: pa.Array, cells: Cells, values: list[Value], device: str
+    ) -> Iterator[Block]:
+        (value,), layout, rows = values, self._layout, len(times)
+        tags, tag_of = (
+            _codes(_joined(cells, layout.tag)) if layout.tag else _same(self._own_tag, rows)
+        )
+        units, unit_of = _same(None, rows) if value.unit is None else _codes(cells[value.unit])
         instants = times.dictionary_encode()
-        instant_of = instants.indices.to_numpy()
         pairs = pa.array(tag_of * len(units) + unit_of).dictionary_encode()
         check_cells(len(instants.dictionary), len(pairs.dictionary))
-        kept = np.flatnonzero(tagged & good)
+        if len(instants.dictionary) * len(pairs.dictionary) > CELLS_PER_BLOCK:
+            for half in (slice(rows // 2), slice(rows // 2, rows)):
+                own = {i: column[half] for i, column in cells.items()}
+                yield from self._long(times[half], own, values, device)
+            return
+        tagged = np.array([bool(tag) for tag in tags])[tag_of]
+        self.tally.reject(int((~tagged).sum()), "rows without a tag")
+        good = reduce(np.logical_and, (self._good(cells, i) for i in value.qualities), tagged)
+        self.tally.reject(int((tagged & ~good).sum()), BAD_QUALITY)
+
+        kept = np.flatnonzero(good)
+        pair_of, instant_of = (part.indices.to_numpy()[kept] for part in (pairs, instants))
         row_at = np.full((len(pairs.dictionary), len(instants.dictionary)), -1, dtype=np.int32)
-        row_at[pairs.indices.to_numpy()[kept], instant_of[kept]] = kept
-        if len(kept):
-            stamps, known = times.cast(pa.int64()).to_numpy()[kept], self._tag_numbers
-            numbers = np.array([known.setdefault(tag or "", len(known)) for tag in tags], np.int32)
-            is_tidy = np.count_nonzero(row_at >= 0) == len(kept) and (np.diff(stamps) >= 0).all()
-            self._count_disorder(stamps, numbers[tag_of[kept]], bool(is_tidy), [[t] for t in known])
-        series = []
+        row_at[pair_of, instant_of] = kept
+        has_repeats = np.count_nonzero(row_at >= 0) < len(kept)
+        if has_repeats:
+            places = pair_of.astype(np.int64) * len(instants.dictionary) + instant_of
+            self._check_repeats(places, cells[value.column].take(kept), tags, tag_of[kept])
+        series, names = [], {}
         for pair, picks in zip(pairs.dictionary.to_pylist(), row_at, strict=True):
             tag, unit = tags[pair // len(units)], units[pair % len(units)]
             if tag:
-                values = cells[layout.values[0]].take(pa.array(picks, mask=picks < 0))
-                series.append(self._series(tag, unit, values))
-        return instants.dictionary, series
+                own = cells[value.column].take(pa.array(picks, mask=picks < 0))
+                series += self._series(tag, device, unit or layout.header.unit(value.column), own)
+                names[tag] = series[-1].name
+        if len(kept):
+            stamps, known = times.cast(pa.int64()).to_numpy()[kept], self._tag_numbers
+            numbers = np.array([known.setdefault(tag or "", len(known)) for tag in tags], np.int32)
+            is_tidy = not has_repeats and bool((np.diff(stamps) >= 0).all())
+            named = [[names.get(tag, tag)] for tag in known]
+            self._count_disorder(
+                self._orders[value.time, device], stamps, numbers[tag_of[kept]], is_tidy, named
+            )
+        yield instants.dictionary, series
 
-    def _good(self, quality: pa.Array) -> np.ndarray:
-        marks, mark_of = _codes([quality], 0, None, len(quality))
-        return np.array([is_good(mark, self._quality) for mark in marks])[mark_of]
+    def _check_repeats(
+        self, places: np.ndarray, values: pa.Array, tags: list[str | None], tag_of: np.ndarray
+    ) -> None:
+        """A tag that feeds no channel, such as an alarm's, counts only with the others."""
+        codes = values.dictionary_encode().indices.to_numpy(zero_copy_only=False)
+        counts, rows = np.bincount(tag_of, clashes(places, codes)), np.bincount(tag_of)
+        for number in np.flatnonzero(counts):
+            tag = tags[number] or ""
+            own = (counts[number], rows[number]) if self._tags.knows(tag) else (0, 0)
+            if is_too_many(*own) or is_too_many(counts.sum(), rows.sum()):
+                self._refuse_clashes(tag)
 
 
-def _is_given(series: Series) -> np.ndarray:
-    given = series.numbers.is_valid()
-    return np.asarray(given if series.words is None else pc.or_(given, series.words.is_valid()))
+def _rows(cells: Cells, chosen: pa.Array) -> Cells:
+    return {i: column.filter(chosen) for i, column in cells.items()}
 
 
-def _has_content(cells: pa.Array) -> pa.Array:
-    if not is_text(cells):
-        return cells.is_valid()
-    return pc.match_substring_regex(cells, r"[^\s\x{a0}]").fill_null(False)
+def _joined(cells: Cells, columns: tuple[int, ...]) -> pa.Array:
+    if len(columns) == 1:
+        return cells[columns[0]]
+    parts = (cells[i].cast(pa.string()).fill_null("") for i in columns)
+    return pc.binary_join_element_wise(*parts, " ")
 
 
-def _codes(
-    cells: list[pa.Array], column: int | None, default: str | None, rows: int
-) -> tuple[list[str | None], np.ndarray]:
+def _same(text: str | None, rows: int) -> tuple[list[str | None], np.ndarray]:
+    return [text], np.zeros(rows, dtype=np.int64)
+
+
+def _codes(column: pa.Array) -> tuple[list[str | None], np.ndarray]:
     """A column's distinct texts, and each row's index among them."""
-    if column is None:
-        return [default], np.zeros(rows, dtype=np.int64)
-    encoded = cells[column].dictionary_encode(null_encoding="encode")
+    encoded = column.dictionary_encode(null_encoding="encode")
     texts = [text and text.strip() for text in encoded.dictionary.cast(pa.string()).to_pylist()]
     return texts, encoded.indices.to_numpy().astype(np.int64)

@@ -6,17 +6,14 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from keelwatch.config.vessel import Logging
-from keelwatch.reading.columns import Layout, find_layout
-from keelwatch.reading.numbers import is_text
-from keelwatch.reading.timestamps import is_timestamp
-from keelwatch_udfs.engine.errors import KeelwatchError
+from keelwatch.config.vessel import Vessel
+from keelwatch.reading.columns import find_layout
+from keelwatch.reading.layout import Header, Layout
+from keelwatch.reading.limits import check_columns
+from keelwatch.reading.sampled import Sampled
 
 MISSHAPEN = "rows that are cut short or have too many cells"
-
-
-class NoTableError(KeelwatchError):
-    """A file holds no sensor data at all. In an archive or workbook, the others may."""
+_SAMPLED_ROWS = 40  # at the start, and as many spread over the rest
 
 
 @dataclass
@@ -26,24 +23,27 @@ class Source:
     layout: Layout
     blocks: Iterable[pa.Table]  # the rows in order, with columns in the layout's positions
     decimal: str | None
-    units: list[str] = field(default_factory=list)  # by column, if the file has a row of them
     # By reason, the rows that never reach a block. Complete once the blocks have been read.
     rejected: Counter[str] = field(default_factory=Counter)
-    sheet: str | None = None  # in a workbook of several
+    sheet: str | None = None
+    is_one_of_several: bool = False  # sheets
 
 
-def typed_source(rows: pa.Table, logging: Logging) -> Source:
-    """For formats whose columns come with names."""
+def typed_source(rows: pa.Table, vessel: Vessel, previous: Source | None) -> Source:
+    """For formats whose columns come with names, and whose rows come in parts."""
+    check_columns(rows.num_columns)
     columns = [c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in rows]
-    timed = [
-        i
-        for i, column in enumerate(columns)
-        if pa.types.is_timestamp(column.type)
-        or (is_text(column) and any(map(_is_spelled_time, column[:5].drop_null().to_pylist())))
-    ]
-    layout = find_layout(rows.column_names, logging.time_column, timed)
-    return Source(layout, [pa.table(columns, rows.column_names)], logging.decimal)
+    rows = pa.table(columns, rows.column_names)
+    header = Header(tuple(rows.column_names))
+    if previous and previous.layout.header == header:
+        return Source(previous.layout, [rows], vessel.decimal)
+    every = range(len(rows))
+    picked = sorted({*every[:_SAMPLED_ROWS], *every[:: len(rows) // _SAMPLED_ROWS + 1]})
+    sample = [_as_text(column) for column in rows.take(pa.array(picked, pa.int64()))]
+    return Source(find_layout(Sampled(header, sample, vessel)), [rows], vessel.decimal)
 
 
-def _is_spelled_time(cell: str) -> bool:
-    return is_timestamp(cell) and not cell.replace(".", "").isdigit()
+def _as_text(cells: pa.ChunkedArray) -> list[str]:
+    if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type):
+        return [""] * len(cells)
+    return [(cell or "").strip() for cell in cells.cast(pa.string()).to_pylist()]

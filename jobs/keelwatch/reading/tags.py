@@ -10,20 +10,18 @@ import pyarrow.compute as pc
 from keelwatch.config.fleet import Config
 from keelwatch.config.vessel import Logging, Tag, Vessel
 from keelwatch.lake.tables import READINGS, WINDOWS
+from keelwatch.reading.layout import LayoutError
+from keelwatch.reading.positions import LATITUDE, LONGITUDE, axis_of
+from keelwatch.reading.tag_units import logged_unit, without_remarks
+from keelwatch.reading.words import engine_key, plain
 from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.engine.errors import KeelwatchError
 from keelwatch_udfs.engine.profile import Profile, profile_of
 from keelwatch_udfs.engine.units import Conversion, conversion
 
 _DATE_IN_NAME = r"(?<!\d)((?:19|20)\d\d)[-_/]?([01]\d)[-_/]?([0-3]\d)(?:[T_ -]?\d{2,6}Z?)?(?!\d)"
-_UNIT_IN_TAG = r"(.+?)\s*[\[(]([^\[\]()]*)[\])]\s*"
 _DEEPEST_TAG = 32
 _RESERVED = {column.name for table in (READINGS, WINDOWS) for column in table.columns}
-
-
-def plain(name: str) -> str:
-    """A name without its letter case, spacing and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def day_in_name(path: str) -> str | None:
@@ -87,7 +85,7 @@ class TagMap:
         self.declared = {
             plain(name): (engine_id, tag) for engine_id, own in tags for name, tag in own.items()
         }
-        self._destinations: dict[tuple[str, str | None], Destination] = {}
+        self._destinations: dict[tuple[str, str | None, str], Destination] = {}
         self._profiles: dict[str, Profile] = {}
 
     def profile(self, engine_id: str) -> Profile:
@@ -98,7 +96,8 @@ class TagMap:
 
     def fingerprint(self) -> str:
         """Changes when the config would make the same file read differently."""
-        reading = self.vessel.model_dump_json(include=set(Logging.model_fields))
+        keys = set(Logging.model_fields) - (set() if self.vessel.layouts else {"layouts"})
+        reading = self.vessel.model_dump_json(include=keys)
         return digest(reading, self.declared, self._engines())
 
     def choices(self) -> str:
@@ -126,24 +125,54 @@ class TagMap:
     def declares(self, tag: str) -> bool:
         return plain(tag) in self.declared
 
-    def destination(self, tag: str, unit: str | None) -> Destination:
-        """Remembered, since a ship's files repeat its tags."""
-        if (tag, unit) not in self._destinations:
-            self._destinations[tag, unit] = self._destination(tag, unit)
-        return self._destinations[tag, unit]
+    def knows(self, tag: str) -> bool:
+        """Whether the config or a default tag gives it a channel."""
+        return self._found(tag, "")[0] is not None
 
-    def _destination(self, tag: str, unit: str | None) -> Destination:
-        found = self._find(tag)
-        bracketed = re.fullmatch(_UNIT_IN_TAG, tag)
-        if bracketed and plain(tag) not in self.declared and (short := self._find(bracketed[1])):
-            found, unit = short, unit or bracketed[2]
+    def axis(self, tag: str) -> str | None:
+        """Latitude or longitude, if the tag is either."""
+        if plain(tag) in self.declared:
+            channel = self.declared[plain(tag)][1].channel
+            return channel if channel in (LATITUDE, LONGITUDE) else None
+        return axis_of(tag)
+
+    def engine_of(self, device: str) -> str | None:
+        key = engine_key(device)
+        engines = self.vessel.engines or [self.vessel.first_engine]
+        for spelling in (key, f"{key}1" * (f"{key}2" not in map(engine_key, engines))):
+            if named := [engine_id for engine_id in engines if engine_key(engine_id) == spelling]:
+                return named[0]
+        return key.upper() if re.fullmatch(r"me\d", key) else None
+
+    def destination(self, tag: str, unit: str | None, device: str = "") -> Destination:
+        """Remembered, since a ship's files repeat its tags."""
+        if (tag, unit, device) not in self._destinations:
+            self._destinations[tag, unit, device] = self._destination(tag, unit, device)
+        return self._destinations[tag, unit, device]
+
+    def _found(self, tag: str, device: str) -> tuple[tuple[str, Tag] | None, bool]:
+        """And whether the tag was found only without its brackets."""
+        short = without_remarks(tag)
+        if (
+            short != tag
+            and plain(tag) not in self.declared
+            and (found := self._find(short, device))
+        ):
+            return found, True
+        return self._find(tag, device), False
+
+    def _destination(self, tag: str, unit: str | None, device: str) -> Destination:
+        found, is_shortened = self._found(tag, device)
         if found is None:
-            return self._unknown(tag)
+            return self._unknown(tag, device)
         engine_id, mapped = found
         channel = self.profile(engine_id).channel(mapped.channel)
         if channel is None:
-            return self._unknown(tag)
+            return self._unknown(tag, device)
         try:
+            # A scale in the config already does what the unit in a mapped tag would.
+            if not mapped.unit and (is_shortened or mapped.scale == 1):
+                unit = logged_unit(tag, unit, channel.unit, is_shortened)
             scale, offset = conversion(mapped.unit or unit, channel.unit)
         except KeelwatchError as error:
             raise KeelwatchError(
@@ -155,22 +184,39 @@ class TagMap:
             owner, channel.name, converts, self.profile(engine_id).declared.sentinels
         )
 
-    def _find(self, tag: str) -> tuple[str, Tag] | None:
+    def _find(self, tag: str, device: str) -> tuple[str, Tag] | None:
         """Declared tags first. Folders or topics in front of a tag do not matter."""
         parts = tag.split("/", _DEEPEST_TAG)
         endings = [plain("".join(parts[i:])) for i in range(len(parts))]
+        devices_engine = self.engine_of(device) if device else None
+        if device and plain(device + tag) in self.declared:
+            return self.declared[plain(device + tag)]
         for ending in endings:
             if ending in self.declared:
-                return self.declared[ending]
+                return self._declared_for(ending, devices_engine)
         for ending in endings:
             engine_id, rest = self._split_engine(ending)
-            owner = engine_id or self.vessel.first_engine
+            owner = engine_id or devices_engine or self.vessel.first_engine
             profile = self.profile(owner)
             channel = profile.channel(name) if (name := _channel_tagged(rest, profile)) else None
             # Under an unknown folder, a bare `RPM` may well be some other engine's.
             if channel and (engine_id or ending == endings[0] or channel.ship_wide):
+                is_placed = owner == devices_engine or (engine_id and not devices_engine)
+                if device and not is_placed and not channel.ship_wide:
+                    raise LayoutError(
+                        f"the tag {tag!r} is of {device!r}, which is not known as its engine",
+                        "give that engine, or null, in devices; or add it to the ship's engines",
+                    )
                 return owner, Tag(channel=channel.name)
         return None
+
+    def _declared_for(self, key: str, engine_id: str | None) -> tuple[str, Tag]:
+        """Where the file names the engine: its own tags, then those of the ship."""
+        engine = self.vessel.engines.get(engine_id or "")
+        for tags in (engine.tags if engine else {}, self.vessel.tags) if engine_id else ():
+            if own := [tag for name, tag in tags.items() if plain(name) == key]:
+                return str(engine_id), own[-1]
+        return self.declared[key]
 
     def _split_engine(self, tag: str) -> tuple[str | None, str]:
         for engine_id in sorted(self.vessel.engines, key=len, reverse=True):
@@ -180,10 +226,12 @@ class TagMap:
         main = re.fullmatch(r"me(\d)(\D.*)", tag)
         return (f"ME{main[1]}", main[2]) if main else (None, tag)
 
-    def _unknown(self, tag: str) -> Destination:
+    def _unknown(self, tag: str, device: str) -> Destination:
         engine_id = self._split_engine(plain(tag))[0]
         if engine_id not in self.vessel.engines:
             engine_id = None
+        if device and not (engine_id := self.engine_of(device) or engine_id):
+            tag = f"{device} {tag}"
         owner = engine_id or self.vessel.first_engine
         profile = self.profile(owner)
         if not profile.declared.takes_any_tag:

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from keelwatch.reading.layout import LayoutError, Time
 from keelwatch.reading.sampled import Sampled
-from keelwatch.reading.timestamps import Clock, has_zone, is_clock, is_day, is_half, is_timestamp
+from keelwatch.reading.spellings import has_zone, is_clock, is_day, is_half, is_timestamp
+from keelwatch.reading.timestamps import Clock
 from keelwatch.reading.words import NUMBER, is_time_name, plain, time_stem, words_of
 from keelwatch.reading.zones import zone_in
 from keelwatch_udfs.engine.errors import KeelwatchError
@@ -19,7 +20,9 @@ _ASIDE = re.compile(
     r"receiv|ingest|insert|creat|updat|modif|server|export|upload|arriv|stored|import|sync"
     r"|^(start|stop|eta|etd)$|last|next|due"
 )
-_ZONE_NAME = re.compile(r"(utc|gmt|tz|time|zone|timezone)offset\w*|timezone\w*|tz|zeitzone|tidssone")
+_ZONE_NAME = re.compile(
+    r"(utc|gmt|tz|time|zone|timezone)offset\w*|timezone\w*|tz|zeitzone|tidssone"
+)
 _ZONE_IN_TITLE = r"(?i)\b(time ?zone|zeitzone|tz|zone|times? (?:are |is )?in)\b[\s:=]*(.+)"
 _QUARTER_HOUR = 900
 
@@ -88,7 +91,10 @@ def _candidates(table: Sampled, free: list[int]) -> list[tuple[int, ...]]:
             own = zone_in(names[clock]), time_stem(names[clock])
             day = min(
                 days,
-                key=lambda i: ((zone_in(names[i]), time_stem(names[i])) != own, abs(i - clock + 0.5)),
+                key=lambda i: (
+                    (zone_in(names[i]), time_stem(names[i])) != own,
+                    abs(i - clock + 0.5),
+                ),
             )
             is_alike = time_stem(names[clock]) in ("", time_stem(names[day]))
             if is_alike or (abs(day - clock) == 1 and not any(day in own for own in found)):

@@ -77,21 +77,21 @@ _UNCONVERTED = _known(
     "ps shp kva kwh mwh gal gpm lb lbs bbl cst ppm mm cm ft min sec rad"
 )
 _ENGINE = (
-    r"(?:me|mainengine|maineng|dg|ae|ge|aux|auxengine|auxeng|auxiliaryengine|gen|genset|generator"
-    r"|dieselgenerator)(?:no)?\d{0,2}|no\d(?:me|dg|ae|ge)"
+    r"(?:me|dg|ae|ge|aux|auxengine|auxeng|auxiliaryengine|gen|genset|generator"
+    r"|dieselgenerator)\d{0,2}|(?:engine|eng)\d"
 )
-_BRACKET = r"[\[(]([^\[\]()]*)[\])]"
+BRACKET = r"[\[(]([^\[\]()]*)[\])]"
 NUMBER = re.compile(r"[+\-−(]?[\d.,' \xa0]*\d([eE][+-]?\d+)?\)?")
 
 
 def brackets(name: str) -> list[str]:
-    return [inside.strip() for inside in re.findall(_BRACKET, name)]
+    return [inside.strip() for inside in re.findall(BRACKET, name)]
 
 
 @lru_cache(1 << 15)
 def words_of(name: str) -> tuple[str, ...]:
     """Less what stands in brackets. `DateTimeUTC` has three."""
-    text = _folded(re.sub(_BRACKET, " ", name).strip() or name)
+    text = _folded(re.sub(BRACKET, " ", name).strip() or name)
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
     return tuple(re.findall(r"[^\W\d_]+|\d+", text.casefold()))
 
@@ -131,10 +131,20 @@ def is_time_name(name: str) -> bool:
 def is_unit(text: str) -> bool:
     """Whether it looks like one, even if it converts to nothing."""
     text = text.strip("[]() ")
-    is_ratio = re.fullmatch(r"(?:k?g|m?l|t|lb|gal|n?m|mm|k?w|r)[²³23]?/\w{1,3}|[°º]\w?", text.lower())
+    is_ratio = re.fullmatch(
+        r"(?:k?g|m?l|t|lb|gal|n?m|mm|k?w|r)[²³23]?/\w{1,3}|[°º]\w?", text.lower()
+    )
     return bool(text and (stored_units(text) or is_ratio or text.casefold() in _UNCONVERTED))
 
 
+def engine_key(text: str) -> str:
+    """The same for `ME2`, `M/E No.2` and `No. 2 Main Engine`."""
+    key = re.sub(r"^no0?(\d)(\D+)$", r"\2\1", plain(text))
+    return re.sub(
+        r"^main(engine|eng)?(?=\d|$)", "me", re.sub(r"(?<=\D)(no)?0*(?=[1-9]\d?$)", "", key)
+    )
+
+
 def is_engine(text: str, declared: Iterable[str]) -> bool:
-    key = plain(text)
-    return bool(re.fullmatch(_ENGINE, key)) or key in map(plain, declared)
+    key = engine_key(text)
+    return bool(re.fullmatch(_ENGINE, key)) or key in map(engine_key, declared)

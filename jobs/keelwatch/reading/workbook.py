@@ -1,69 +1,79 @@
-"""Excel workbooks. Each sheet is written out as text, so that one reader finds every table."""
+"""Workbooks. Each sheet is written out as text, so that one reader finds every table."""
 
-import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
 import tempfile
-import warnings
+import zipfile
 from collections.abc import Iterator
-from datetime import datetime, time
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from keelwatch.config.vessel import Logging
-from keelwatch.reading import limits
+from keelwatch.config.vessel import Vessel
+from keelwatch.reading import sheets
 from keelwatch.reading.delimited import delimited_sources
-from keelwatch.reading.numbers import as_text
+from keelwatch.reading.layout import NoTableError
 from keelwatch.reading.packing import Member, checked_zip
-from keelwatch.reading.source import NoTableError, Source
+from keelwatch.reading.source import Source
 from keelwatch_udfs.engine.errors import KeelwatchError
 
+_PARTS = {"xl/workbook.xml": ".xlsx", "xl/workbook.bin": ".xlsb", "content.xml": ".ods"}
+SHEET_BYTES = 700 << 20  # of memory
 
-def workbook_sources(member: Member, logging: Logging) -> Iterator[Source]:
+
+def workbook_sources(member: Member, vessel: Vessel) -> Iterator[Source]:
     """Sheets without a table of readings, such as notes, are passed over."""
-    import openpyxl
-
-    as_utf8, found = logging.model_copy(update={"encoding": "utf-8"}), False
-    with member.seekable() as stream, tempfile.TemporaryDirectory() as scratch:
-        if "xl/workbook.xml" not in checked_zip(stream).namelist():
-            raise KeelwatchError("it is not an Excel workbook. Save it as xlsx or CSV")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
-        filled = [sheet for sheet in sheets if next(sheet.iter_rows(), None) is not None]
-        for sheet in filled:
-            text = Path(scratch, "sheet")
-            _write(sheet, text, logging.decimal)
+    as_utf8, found = vessel.model_copy(update={"encoding": "utf-8"}), False
+    with tempfile.TemporaryDirectory() as scratch:
+        book = _copied(member, Path(scratch))
+        titles = _written_out(book, vessel.decimal or ".")
+        for number, title in titles.items():
+            text = Member(member.name, partial(book.with_name(number).open, "rb"))
             try:
-                (source,) = delimited_sources(
-                    Member(member.name, partial(text.open, "rb")), as_utf8
-                )
+                (source,) = delimited_sources(text, as_utf8, "\t")
             except NoTableError:
                 continue
-            source.sheet, found = sheet.title if len(filled) > 1 else None, True
+            source.sheet, source.is_one_of_several, found = title, len(titles) > 1, True
             yield source
     if not found:
         raise NoTableError("no sheet has rows with a time and a value. Add them, or remove it")
 
 
-def _write(sheet: Any, path: Path, decimal: str | None) -> None:
-    sheet.reset_dimensions()  # writers often state them wrongly
-    width = 0
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter="\t")
-        for row in sheet.iter_rows():
-            cells = [as_text(_shown(cell), decimal) for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            limits.check_columns(width := max(width, len(cells)))
-            if cells:
-                writer.writerow(cells + [None] * (width - len(cells)))
+def _copied(member: Member, folder: Path) -> Path:
+    """Named for what it is: exporters call any workbook .xls."""
+    copy = folder / "book.xls"
+    with member.open() as stream, copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    if member.suffix == ".xls" and not zipfile.is_zipfile(copy):
+        return copy
+    with copy.open("rb") as file:
+        parts = checked_zip(file).namelist()
+    for part, suffix in _PARTS.items():
+        if part in parts:
+            return copy.rename(copy.with_suffix(suffix))
+    raise KeelwatchError("it is not a workbook. Save it as xlsx or CSV")
 
 
-def _shown(cell: Any) -> object:
-    value = cell.value
-    if isinstance(value, str):
-        return " ".join(value.split())
-    if isinstance(value, datetime):
-        is_day = value.time() == time() and "h" not in cell.number_format.lower()
-        return value.date() if is_day else value
-    is_percentage = isinstance(value, int | float) and cell.number_format.endswith("0%")
-    return round(100.0 * value, 12) if is_percentage else value
+def _written_out(book: Path, decimal: str) -> dict[str, str]:
+    """The titles of the sheets that hold anything, by the names of their files.
+
+    calamine holds a sheet's whole rectangle in memory, and aborts its process if it cannot.
+    """
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", sheets.__name__, book, decimal, str(SHEET_BYTES)],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if not done.returncode:
+        return dict(json.loads(done.stdout))
+    if "memory" not in done.stderr.lower():
+        raise ValueError(done.stderr.strip().rpartition("\n")[2][:200])
+    if book.suffix != ".xlsx":
+        raise KeelwatchError(
+            "a sheet is over the limit of 10 million cells. Save it as xlsx or CSV"
+        )
+    return sheets.write_all(sheets.streamed(book), book, decimal)

@@ -23,7 +23,7 @@ _IN_TEXT = (
 
 @cache
 def _places() -> dict[str, str]:
-    return {name.casefold(): name for name in available_timezones() if "/" in name}
+    return {name.casefold(): name for name in available_timezones()}
 
 
 def zone_in(text: str) -> str | None:
@@ -31,7 +31,7 @@ def zone_in(text: str) -> str | None:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z]{3})|(?<=[A-Z]{3})(?=[A-Z][a-z])", " ", text)
     spaced = re.sub(r"(?i)(?<=time|date|tamp)(?=utc)|(?<=utc)(?=time|date)", " ", spaced)
     found = re.findall(_IN_TEXT, spaced, re.IGNORECASE)
-    places = [zone for zone in found if zone.casefold() in _places()]
+    places = [zone for zone in found if "/" in zone and zone.casefold() in _places()]
     rest = re.findall(_IN_TEXT, spaced.replace("/", " "), re.IGNORECASE)
     return next(iter(places + sorted(rest, key=len, reverse=True)), None)
 
@@ -48,7 +48,9 @@ def zone_of(text: str, ships_zone: str, is_for_all_year: bool = False) -> tzinfo
     name = text.strip(" []()").casefold()
     if name in ("utc", "gmt", "z", "zulu"):
         return UTC
-    if name in _places():
+    if text == ships_zone and is_for_all_year:
+        return ZoneInfo(ships_zone)
+    if name not in _HOURS and name[:3] != "gmt" and name[:1].isalpha() and name in _places():
         return ZoneInfo(_places()[name])
     if (match := re.fullmatch(_OFFSET, name)) and int(match[2]) <= 14:
         minutes = int(match[2]) * 60 + int(match[3] or 0) + float(f"0.{match[4] or 0}") * 60

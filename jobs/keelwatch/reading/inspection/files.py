@@ -14,10 +14,11 @@ from keelwatch.lake.declaration import Record
 from keelwatch.reading.channel_lists import may_be_channel_list
 from keelwatch.reading.file import FileReader
 from keelwatch.reading.inspection.sample import SeenTag
+from keelwatch.reading.layout import Layout
 from keelwatch.reading.limits import check_file_size
 from keelwatch.reading.packing import is_ignored
-from keelwatch.reading.series import Series
 from keelwatch.reading.tags import Destination, TagMap, tag_of_file
+from keelwatch.reading.values import Series
 from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 from keelwatch_udfs.engine.wrong_units import unit_by_range
 from keelwatch_udfs.preparation.quality import is_valid
@@ -26,7 +27,7 @@ from keelwatch_udfs.preparation.quality import is_valid
 class _NoTags(TagMap):
     """For a draft: tags that clash under the present config must not stop the reading."""
 
-    def destination(self, tag: str, unit: str | None) -> Destination:
+    def destination(self, tag: str, unit: str | None, device: str = "") -> Destination:
         return Destination(None, None)
 
 
@@ -42,6 +43,7 @@ class Inspection:
     needs: dict[str, tuple[str, ...]] = field(default_factory=dict)
     settled: dict[str, str] = field(default_factory=dict)  # those that the files showed
     unread: int = 0
+    layouts: dict[str, list[Layout]] = field(default_factory=dict)  # by file
 
     def tags(self) -> list[Record]:
         mapping = TagMap(self.config, self.vessel_id)
@@ -52,7 +54,8 @@ class Inspection:
         row |= {"tag": tag, "unit": unit or None, "values": seen.count}
         problems = [f"{seen.words:,} cells of text"] * bool(seen.words)
         try:
-            to = mapping.destination(tag, unit)
+            own, device = seen.of_device or (tag, "")
+            to = mapping.destination(own, unit, device)
         except KeelwatchError as error:
             return row | {"problem": str(error)}
         scale, offset = to.conversion
@@ -131,7 +134,7 @@ def _read(
         ends.extend(pc.min_max(times).as_py().values())
         stamps = times.cast(pa.int64()).to_numpy()
         for one in series:
-            result.seen[one.tag, one.unit].add(name, stamps, one)
+            result.seen[one.name, one.unit].add(name, stamps, one)
 
     assumed = dict(result.settled)
     while True:
@@ -152,6 +155,7 @@ def _read(
                 )
                 continue
         break
+    result.layouts[name] = reader.layouts
     tally, is_read = reader.tally, not problems
     return {
         "file": name,

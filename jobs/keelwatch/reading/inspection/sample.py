@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from keelwatch.reading.series import Series
+from keelwatch.reading.values import Series
 
 _SAMPLED_PER_BLOCK = 500
 _LARGEST_SAMPLE = 4000
@@ -19,6 +19,7 @@ class SeenTag:
     lowest: float = math.inf
     highest: float = -math.inf
     files: set[str] = field(default_factory=set)
+    of_device: tuple[str, str] | None = None  # tag and device, where files give them apart
     # In order of time, which is in microseconds.
     times: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     sample: np.ndarray = field(default_factory=lambda: np.empty(0))
@@ -26,6 +27,7 @@ class SeenTag:
 
     def add(self, file: str, stamps: np.ndarray, series: Series) -> None:
         self.files.add(file)
+        self.of_device = (series.tag, series.device) if series.device else None
         self.words += len(series.words) - series.words.null_count if series.words else 0
         values = series.numbers.drop_null().to_numpy()
         if not len(values):

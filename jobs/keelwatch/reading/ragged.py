@@ -1,0 +1,68 @@
+"""Lines of text that are narrower or wider than their header, or padded with NUL bytes."""
+
+import csv
+import re
+
+from keelwatch.reading.layout import LayoutError
+
+
+def cells_of(line: str, separator: str) -> list[str]:
+    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in row]
+
+
+def without_padding(text: bytes, separator: str) -> bytes:
+    """NULs within a cell stand where a power cut lost data, so what precedes them is no row."""
+    if b"\0" not in text:
+        return text
+    edge = rb'\0\r\n" ' + re.escape(separator.encode())
+    text = re.sub(rb"(?<![^\r\n])[^\r\n\0]*[^%b]\0++(?=[^%b])" % (edge, edge), b"cut\n", text)
+    return text.replace(b"\0", b"")
+
+
+class Ragged:
+    """Mends only what has one meaning. A short row amid whole ones may have lost any cell."""
+
+    def __init__(
+        self, separator: str, width: int, short_rows: str | None, ends_in_text: bool
+    ) -> None:
+        self._separator, self._width, self._short_rows = separator, width, short_rows
+        self._ends_in_text = ends_in_text
+        self._is_at_start, self._padded = short_rows != "reject", 0
+
+    def padded(self, text: bytes) -> bytes:
+        """A logger may leave out its last tags until they have a value."""
+        done, place = [], 0
+        for line in re.finditer(rb"([^\r\n]+)[\r\n]*", text) if self._is_at_start else ():
+            missing = self._width - len(cells_of(line[1].decode(), self._separator))
+            if missing <= 0 and self._short_rows is None:
+                self._is_at_start = False
+                break
+            done.append(line[1] + self._separator.encode() * missing + b"\n")
+            place, self._padded = line.end(), self._padded + 1
+        return b"".join((*done, text[place:])) if done else text
+
+    def check(self) -> None:
+        """Once all is read. Only a whole row shows that the header belongs to these rows."""
+        if self._padded and self._is_at_start and self._short_rows is None:
+            raise LayoutError(
+                f"its header has {self._width} cells and all its rows fewer",
+                "set short_rows to pad if the last columns are empty, or else set names",
+            )
+
+    def trimmed(self, text: bytes, misfits: list[str]) -> bytes | None:
+        """Without empty cells or a note beyond the last column, if any row has those."""
+        mended = {}
+        for row in misfits:
+            cells = row.split(self._separator)
+            kept, note = cells[: self._width], "".join(cells[self._width :]).strip(' "')
+            # A separator within a cell of text would push the other cells along.
+            is_note = not self._ends_in_text and re.match(r"[^\W\d_]{2}|[#*<]", note)
+            line = self._separator.join(kept)
+            if len(cells) > self._width and (is_note or not note) and "\n" not in row:
+                is_whole = len(cells_of(line, self._separator)) == self._width
+                if is_whole and line.count('"') % 2 == 0:
+                    mended[row.encode()] = line.encode()
+        if not mended:
+            return None
+        return b"".join(mended.get(line, line) + b"\n" for line in text.splitlines())

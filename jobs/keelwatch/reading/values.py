@@ -1,0 +1,74 @@
+"""One tag's cells, as numbers and as the words that are none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from keelwatch.reading.numbers import is_text, split_units, to_numbers
+from keelwatch.reading.positions import to_degrees
+from keelwatch.reading.words import plain
+from keelwatch_udfs.engine.errors import KeelwatchError
+
+
+@dataclass(frozen=True)
+class Series:
+    tag: str
+    unit: str | None
+    numbers: pa.Array
+    words: pa.Array | None = None  # the cells that are not numbers
+    device: str = ""
+    has_unit_in_cells: bool = False
+
+    @property
+    def name(self) -> str:
+        """The tag as it would be in a file that did not give its device apart."""
+        if not self.device or plain(self.tag).startswith(plain(self.device)):
+            return self.tag
+        return f"{self.device} {self.tag}"
+
+    @property
+    def is_given(self) -> np.ndarray:
+        given = self.numbers.is_valid()
+        return np.asarray(given if self.words is None else pc.or_(given, self.words.is_valid()))
+
+
+def has_content(cells: pa.Array) -> pa.Array:
+    if not is_text(cells):
+        return cells.is_valid()
+    return pc.match_substring_regex(cells, r"[^\s\x{a0}]").fill_null(False)
+
+
+def series_of(
+    tag: str, unit: str | None, cells: pa.Array, decimal: str, axis: str | None
+) -> list[Series]:
+    """One for each unit that the cells are written in. `axis` says that they are positions."""
+    kind = cells.type
+    if pa.types.is_nested(kind) or pa.types.is_binary(kind):
+        raise KeelwatchError(f"the column {tag!r} holds {kind}. Export plain numbers or text")
+    if pa.types.is_temporal(kind):
+        cells = cells.cast(pa.string())
+    if not is_text(cells):
+        return [Series(tag, unit, to_numbers(cells, "."))]
+    distinct = cells.dictionary_encode()
+    text, rows = distinct.dictionary.cast(pa.string()), distinct.indices
+    if axis:
+        numbers, units = to_degrees(text, axis), None
+    else:
+        figures, units = split_units(text)
+        numbers = to_numbers(figures, decimal)
+    is_word = pc.and_(numbers.is_null(), has_content(text))
+    words = pc.if_else(is_word, text, None).take(rows) if is_word.true_count else None
+    if units is None:
+        return [Series(tag, unit, numbers.take(rows), words)]
+    series = [
+        Series(tag, own, pc.if_else(pc.equal(units, own), numbers, None).take(rows), None, "", True)
+        for own in units.drop_null().unique().to_pylist()
+    ]
+    bare = pc.if_else(units.is_null(), numbers, None)
+    if words is not None or bare.null_count < len(bare) or not series:
+        # A bare number among cells of one unit is in that unit too.
+        shared = series[0].unit if len(series) == 1 else None
+        series.append(Series(tag, unit or shared, bare.take(rows), words))
+    return series
