@@ -17,6 +17,7 @@ from keelwatch.stages.ingest.landing import LandedFile, list_files
 from keelwatch.stages.ingest.parse import ParseJob
 from keelwatch_udfs.engine.digests import digest
 
+READ_AGAIN = " again "  # begins the config_hash of a file that `reread` has marked
 _COMPARED = ["path", "config_hash", "size_bytes", "modified_at"]
 _NEEDED = [*_COMPARED, "content_hash", "replaced_by", "status", "reason"]
 
@@ -60,6 +61,8 @@ def scan(job: ScanJob) -> Scanned:
         config_hash = with_lists if lists and may_need_channel_list(path) else settings
         # A list that has been archived takes nothing back from the packages read with it.
         is_remapped = place is not None and not read_with[place].startswith(config_hash)
+        if place is not None and read_with[place].startswith(READ_AGAIN):
+            config_hash += read_with[place]  # a new digest, so that its days are prepared again
         if place is not None and not is_remapped and path not in again:
             # The ledger's time was rounded to microseconds.
             if sizes[place] == info.size and abs(times[place] - info.mtime_ns // 1000) <= 1:
