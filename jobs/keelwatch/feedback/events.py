@@ -23,10 +23,13 @@ _VERDICTS = {word: kind for kind in ("confirm", "dismiss") for word in (kind, f"
 
 
 def event(engine: EngineKey, kind: str, at: datetime, **more: str | None) -> Record:
-    at = at.astimezone(UTC)
-    about = more.get("alert_id"), more.get("model_id"), *filter(None, [more.get("component")])
-    identity = digest(*engine, kind, at.timestamp(), *about)
-    return {"event_id": identity, **engine._asdict(), "kind": kind, "at": at, **more}
+    said = {**engine._asdict(), "kind": kind, "at": at.astimezone(UTC), **more}
+    return {"event_id": _identity(said), **said}
+
+
+def _identity(said: Record) -> str:
+    about = (said.get(name) or None for name in ("alert_id", "model_id", "component", "note"))
+    return digest(*EngineKey.of(said), said["kind"], said["at"].timestamp(), *about)
 
 
 def find_by_id(rows: list[Record], column: str, start: str, listing: str) -> Record:
@@ -40,15 +43,23 @@ def find_by_id(rows: list[Record], column: str, start: str, listing: str) -> Rec
 
 
 def find_engine(engines: list[EngineKey], vessel_id: str, engine_id: str | None) -> EngineKey:
+    vessel_id = _as_spelled(vessel_id, {engine.vessel_id for engine in engines})
     own = [engine for engine in engines if engine.vessel_id == vessel_id]
     if not own:
         hint = suggestion(vessel_id, {engine.vessel_id for engine in engines})
         raise KeelwatchError(f"The lake has no data of the vessel {vessel_id!r}. {hint}")
+    engine_id = engine_id and _as_spelled(engine_id, {engine.engine_id for engine in own})
     named = [engine for engine in own if engine_id in (None, engine.engine_id)]
     if len(named) != 1:
         choices = ", ".join(engine.engine_id for engine in own)
         raise KeelwatchError(f"Name the engine of {vessel_id}: one of {choices}.")
     return named[0]
+
+
+def _as_spelled(name: str, known: set[str]) -> str:
+    """Letter case only counts where it tells two names apart."""
+    alike = [one for one in known if one.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def find_component(lake: Lake, config: Config, engine: EngineKey, name: str | None) -> str | None:
@@ -98,7 +109,7 @@ def read_events(lake: Lake, config: Config, path: Path) -> list[Record]:
                 )
         except KeelwatchError as error:
             raise KeelwatchError(f"{path}, line {line}: {error} Nothing was imported.") from None
-    known = {row["event_id"] for row in lake.records(EVENTS)}
+    known = set(map(_identity, lake.records(EVENTS)))  # format 1 left the note out of its ids
     return [new for new in events if new["event_id"] not in known]
 
 
