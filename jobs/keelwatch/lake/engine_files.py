@@ -45,6 +45,7 @@ class DataFile:
     first_day: date = date.min  # all of time, in a table without days
     last_day: date = date.max
     columns: tuple[str, ...] = ()  # known only for a file just written
+    is_sequel: bool = False  # to one just written: the same source and day, and only later rows
 
     def touches(self, days: Collection[date]) -> bool:
         if self.first_day == self.last_day:

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 
 import pyarrow as pa
 
@@ -78,12 +79,16 @@ def _hash(location: Location) -> str:
 
 def _store(reader: FileReader, job: ParseJob, parsed: Parsed) -> Record:
     ends = []
+    reached: dict[tuple[str, date], datetime] = {}
     for engine_id, day, rows in reader:
         source = pa.repeat(parsed.record["file_id"], len(rows))
         stored = with_day(readings.pack(rows), day).append_column(readings.FILE, source)
         engine = EngineKey(job.file.vessel_id, engine_id)
-        parsed.fragments.append(EngineFiles(READINGS, job.folder, engine).write(stored))
+        fragment = EngineFiles(READINGS, job.folder, engine).write(stored)
         ends += [rows[readings.TIME][0].as_py(), rows[readings.TIME][-1].as_py()]
+        before = reached.get((engine_id, day))
+        reached[engine_id, day] = max(ends[-1], before or ends[-1])
+        parsed.fragments.append(replace(fragment, is_sequel=bool(before and before < ends[-2])))
     tally = reader.tally
     return {
         "status": "stored",

@@ -131,7 +131,8 @@ def _merged(run: Run, entered: dict[str, Entered], outcome: Outcome) -> list[tup
             tables = [files(engine, min(fragments)).around(fragments) for files in snapshots]
             contested = []
             for day, new in sorted(fragments.items()):
-                if len(new) > 1 or any(file.touches([day]) for t in tables for file in t.files):
+                rivals = [fragment for fragment in new if not fragment.is_sequel]
+                if len(rivals) > 1 or any(file.touches([day]) for t in tables for file in t.files):
                     contested.append(day)
                 else:
                     changes[vessel_id].append((Change(added=new), Change()))
