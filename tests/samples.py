@@ -42,6 +42,19 @@ def rows_of(file, engine="ME1"):
     return readings.combine(pieces).to_pandas().set_index("read_at").sort_index(axis="columns")
 
 
+def values_of(file, with_unmapped=False):
+    """By engine and channel, as in `ME1 power_kw`, and then by time."""
+    found = {}
+    for engine_id, _, piece in file:
+        times = piece[readings.TIME].to_pylist()
+        for name in piece.column_names[1:]:
+            for at, value in zip(times, piece[name].to_pylist(), strict=True):
+                if value is not None and (with_unmapped or ":" not in name):
+                    value = round(value, 5) if isinstance(value, float) else value
+                    found.setdefault(f"{engine_id} {name}", {})[at] = value
+    return found
+
+
 def read(folder, name, content, beside=None, **vessel):
     return rows_of(reader(folder, name, content, beside, **vessel))
 

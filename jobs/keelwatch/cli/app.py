@@ -5,7 +5,16 @@ import sys
 
 import typer
 
-from keelwatch.cli import events, inspection, maintenance, papers, queries, simulation, stages
+from keelwatch.cli import (
+    events,
+    inspection,
+    maintenance,
+    papers,
+    queries,
+    rereading,
+    simulation,
+    stages,
+)
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 REFUSED = 2
@@ -17,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (stages, inspection, maintenance, queries, events, papers, simulation):
+for group in (stages, inspection, maintenance, rereading, queries, events, papers, simulation):
     app.add_typer(group.commands)
 
 

@@ -8,12 +8,14 @@ from keelwatch.reading import words
 from keelwatch.reading.layout import Layout, LayoutError, Time, Value
 from keelwatch.reading.limits import check_columns
 from keelwatch.reading.positions import axis_of, hemisphere_axis, is_nmea
-from keelwatch.reading.quality_codes import is_code, is_praise, is_verdict
+from keelwatch.reading.quality_codes import is_code, is_verdict, tells_quality
 from keelwatch.reading.sampled import Sampled
+from keelwatch.reading.spellings import is_clock, is_half, is_timestamp
 from keelwatch.reading.time_columns import find_times
-from keelwatch.reading.words import is_engine, is_unit, key_of, plain, stem_of, words_of
+from keelwatch.reading.words import is_engine, is_unit, key_of, less_last_word, plain, stem_of, words_of
 
 _ANY_QUALITY = (*words.QUALITY, *words.STATUS, *words.DOUBT)
+_NOBODY = "?"  # a stem that no column has
 _IF_A_SENSOR = "or list it in readings or ignore"
 
 
@@ -63,16 +65,18 @@ def _device(table: Sampled, free: list[int]) -> int | None:
 
 
 def _is_quality(table: Sampled, column: int) -> bool:
-    """Going by its cells alone. A lost sensor says `Bad` too, but never `Good`."""
-    if not table.is_text(column):
-        return False
-    cells = table.cells(column)
-    return any(map(is_praise, cells)) and 2 * sum(map(is_verdict, cells)) >= len(cells)
+    return table.is_text(column) and tells_quality(table.cells(column))
+
+
+def _is_time(table: Sampled, column: int) -> bool:
+    return any(is_timestamp(c) or is_clock(c) or is_half(c) for c in table.cells(column)[:1])
 
 
 def _is_units(table: Sampled, column: int) -> bool:
     cells = table.cells(column) if table.is_text(column) else []
-    return 2 * sum(map(is_unit, cells)) > len(cells)
+    units = [cell for cell in cells if is_unit(cell)]
+    # A lone letter may be a point of the compass, or a mode.
+    return 2 * len(units) > len(cells) and any(unit[1:] or unit == "%" for unit in units)
 
 
 def _long(table: Sampled, layout: Layout, free: list[int], time: Time) -> Layout | None:
@@ -90,6 +94,7 @@ def _long(table: Sampled, layout: Layout, free: list[int], time: Time) -> Layout
     free = [i for i in free if not any(i in own for own in given.values())]
     qualities = _long_qualities(table, free)
     rest = [i for i in free if i not in qualities and table.keys[i] not in _ANY_QUALITY]
+    rest = [i for i in rest if table.keys[i] in words.VALUE or not _is_time(table, i)]
     value = [*given["value"], *table.named(words.VALUE, rest)]
     tags = [
         i
@@ -106,8 +111,8 @@ def _long(table: Sampled, layout: Layout, free: list[int], time: Time) -> Layout
         units = [i for i in texts if _is_units(table, i)][-1:]
     texts = [i for i in texts if i not in units]
 
-    instants = list(zip(*(table.columns[i] for i in time.columns), strict=True))
-    repeats = len(set(instants)) < len(instants) and layout.device is None
+    keys = [table.columns[i] for i in (*time.columns, layout.device) if i is not None]
+    repeats = len(set(zip(*keys, strict=True))) < len(keys[0])
     is_tagged = bool(table.named(words.SURE_TAG, tags)) and table.is_text(tags[0])
     varying = [i for i in tags + texts if table.is_text(i) and len(table.cells(i)) > 1]
     if not value:
@@ -169,7 +174,10 @@ def _wide(
 
     unit_stems = {i: stem for i in free if (stem := _unit_stem(table, i)) is not None}
     stems = {i: stem_of(names[i], _ANY_QUALITY) for i in free if i not in unit_stems}
-    marks = {i: stem for i, stem in stems.items() if stem is not None or _is_quality(table, i)}
+    marks = {i: stem for i, stem in stems.items() if stem is not None}
+    for i in stems.keys() - marks.keys():
+        if _is_quality(table, i):
+            marks[i] = _stem_by_place(table, i)
     columns = sorted({*free, *sensors} - marks.keys() - unit_stems.keys())
     owners = _Owners(table, columns)
     for i, own in owners.of(unit_stems).items():
@@ -196,10 +204,15 @@ def _wide(
     )
 
 
+def _stem_by_place(table: Sampled, column: int) -> str:
+    """Of a column that only its cells give away. Without a name, it is its neighbour's."""
+    return table.keys[column] and (less_last_word(table.header.names[column]) or _NOBODY)
+
+
 def _unit_stem(table: Sampled, column: int) -> str | None:
     stem = stem_of(table.header.names[column], words.UNIT)
     if stem is None:
-        return "" if not table.keys[column] and _is_units(table, column) else None
+        return _stem_by_place(table, column) if _is_units(table, column) else None
     return stem if table.is_text(column) and any(map(is_unit, table.cells(column))) else None
 
 
@@ -214,7 +227,7 @@ class _Owners:
             for key in {table.keys[i], plain(name), stem_of(name, words.VALUE) or ""} - {""}:
                 self._by_name.setdefault((table.header.device(i), key), []).append(i)
 
-    def of(self, stems: dict[int, str] | dict[int, str | None]) -> dict[int, list[int]]:
+    def of(self, stems: dict[int, str]) -> dict[int, list[int]]:
         """By its name; else, if that repeats, the column before it; else the whole row."""
         header, found = self._header, {}
         kinds = {i: (header.device(i), re.sub(r"\d", "", key_of(header.names[i]))) for i in stems}
@@ -226,12 +239,11 @@ class _Owners:
             elif counts[kinds[i]] > 1 or not header.names[i]:
                 found[i] = [column for column in self._columns if column < i][-1:]
             else:
-                row = [c for c in self._columns if device in ("", header.device(c))]
-                found[i] = [] if stem is None else row
+                found[i] = [c for c in self._columns if device in ("", header.device(c))]
         return found
 
 
-def _vouches(table: Sampled, column: int, stem: str | None, owners: list[int]) -> bool:
+def _vouches(table: Sampled, column: int, stem: str, owners: list[int]) -> bool:
     """Whether it tells the quality of values, and not the state of a machine."""
     name, cells = table.header.names[column], table.cells(column)
     is_coded = bool(cells) and all(re.fullmatch(r"-?\d+|0x[\da-fA-F]+", cell) for cell in cells)

@@ -50,7 +50,8 @@ def delimited_sources(
         pa.array(sorted(figures), pa.string()), separator in ",\t"
     )
     source = Source(layout, (), decimal)
-    ragged = Ragged(separator, width, vessel.stated.short_rows, table.is_text(width - 1))
+    last_words = set(columns[-1]) if table.is_text(width - 1) else set()
+    ragged = Ragged(separator, width, vessel.stated.short_rows, last_words)
     bytes_per_cell = sum(len(cell) + 1 for cell in whole[-1]) / width
     size = min(BLOCK_BYTES, int(CELLS_PER_BLOCK * bytes_per_cell))
     texts = (without_padding(text, separator) for text in member.line_blocks(size, vessel.encoding))

@@ -149,7 +149,7 @@ class _Lines:
         return 2 * figures > len(cells)
 
     def _is_engines(self, row: int) -> bool:
-        return any(is_engine(cell, self._engines) for cell in self._cells(row))
+        return any(cell and is_engine(cell, self._engines) for cell in self._rows[row])
 
     def _may_name(self, row: int) -> bool:
         """Beside a row that names the time, a row with other words there is a title."""
@@ -158,8 +158,13 @@ class _Lines:
         return is_open and not self._is_figures(row)
 
     def name_rows(self) -> list[int]:
-        timed = [n for n in self._filled if is_time_name(self._label(n))]
         reach = max(self._used, default=0)
+        # `Date, 2026-03-14` is a title.
+        timed = [
+            n
+            for n in self._filled
+            if is_time_name(self._label(n)) and not any(map(_is_time, self._cells(n)[:1]))
+        ]
         whole = [n for n in self._filled if self._lengths[n] > reach and self._rows[n][reach]]
 
         def worth(row: int) -> tuple[object, ...]:
@@ -183,11 +188,11 @@ class _Lines:
 
     def _belongs(self, row: int, rows: list[int]) -> bool:
         """Whether this neighbour of the header says something that tells its columns apart."""
+        names = self.joined(rows)[0]
+        if 0 <= row < rows[0] and self._heads_groups(row, names):
+            return True
         if row not in self._filled or not self._may_name(row):
             return False
-        if row < rows[0] and self._is_engines(row):
-            return True
-        names = self.joined(rows)[0]
         if row > rows[-1] and not any(names[i] for i in self._used):
             return True  # only engines so far
         if self._is_units(row) and not self._is_engines(rows[-1]):
@@ -195,6 +200,14 @@ class _Lines:
         if row < rows[0] and all(key_of(names[i]) in _OF_A_TAG for i in self._used):
             return self._label(row) == "" and not any(key_of(n) in words.TAG for n in names)
         return self._distinct(sorted([*rows, row])) > self._distinct(rows)
+
+    def _heads_groups(self, row: int, names: list[str]) -> bool:
+        """Engines above their columns, or tags above pairs such as `Time, Value`."""
+        if self._is_engines(row):
+            return self._may_name(row) or is_engine(self._label(row), self._engines)
+        pairs = sum(map(is_time_name, names))
+        is_paired = pairs > 1 and all(key_of(names[i]) in _OF_A_TAG for i in self._used)
+        return is_paired and len(set(self._rows[row]) - {""}) == pairs
 
     def _distinct(self, rows: list[int]) -> int:
         names, devices = self.joined(rows)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 
 from keelwatch.reading.layout import LayoutError
 
@@ -23,11 +24,10 @@ def without_padding(text: bytes, separator: str) -> bytes:
 class Ragged:
     """Mends only what has one meaning. A short row amid whole ones may have lost any cell."""
 
-    def __init__(
-        self, separator: str, width: int, short_rows: str | None, ends_in_text: bool
-    ) -> None:
+    def __init__(self, separator: str, width: int, short_rows: str | None, last_words: set[str]) -> None:
+        """`last_words` are those seen in the last column, if it holds text."""
         self._separator, self._width, self._short_rows = separator, width, short_rows
-        self._ends_in_text = ends_in_text
+        self._last_words = last_words
         self._is_at_start, self._padded = short_rows != "reject", 0
 
     def padded(self, text: bytes) -> bytes:
@@ -52,16 +52,16 @@ class Ragged:
 
     def trimmed(self, text: bytes, misfits: list[str]) -> bytes | None:
         """Without empty cells or a note beyond the last column, if any row has those."""
-        mended = {}
-        for row in misfits:
-            cells = row.split(self._separator)
-            kept, note = cells[: self._width], "".join(cells[self._width :]).strip(' "')
-            # A separator within a cell of text would push the other cells along.
-            is_note = not self._ends_in_text and re.match(r"[^\W\d_]{2}|[#*<]", note)
-            line = self._separator.join(kept)
-            if len(cells) > self._width and (is_note or not note) and "\n" not in row:
-                is_whole = len(cells_of(line, self._separator)) == self._width
-                if is_whole and line.count('"') % 2 == 0:
+        split = {row: row.split(self._separator) for row in misfits if "\n" not in row}
+        notes = {row: "".join(cells[self._width :]).strip(' "') for row, cells in split.items()}
+        counts, mended = Counter(notes.values()), {}
+        for row, note in notes.items():
+            line = self._separator.join(split[row][: self._width])
+            kept = cells_of(line, self._separator)
+            if len(kept) == self._width and line.count('"') % 2 == 0:
+                # A separator within a cell of text would cut it, and push the others along.
+                is_in_place = not self._last_words or (kept[-1] in self._last_words and counts[note] == 1)
+                if not note or (is_in_place and re.match(r"[^\W\d_]{2}|[#*<]", note)):
                     mended[row.encode()] = line.encode()
         if not mended:
             return None

@@ -11,7 +11,7 @@ from keelwatch.reading.layout import LayoutError, Time
 from keelwatch.reading.sampled import Sampled
 from keelwatch.reading.spellings import has_zone, is_clock, is_day, is_half, is_timestamp
 from keelwatch.reading.timestamps import Clock
-from keelwatch.reading.words import NUMBER, is_time_name, plain, time_stem, words_of
+from keelwatch.reading.words import NUMBER, is_time_name, less_last_word, plain, time_stem, words_of
 from keelwatch.reading.zones import zone_in
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -119,7 +119,7 @@ def _paired(
     header, timed = table.header, {i for own in found for i in own}
     rest = [i for i in free if i not in timed and (header.names[i] or table.cells(i))]
     stems = {
-        own: plain(header.device(own[-1])) + (time_stem(header.names[own[-1]]) or "")
+        own: plain(header.device(own[-1])) + _stem(header.names[own[-1]])
         for own in found
     }
     groups: dict[tuple[int, ...], list[int]] = {own: [] for own in found}
@@ -139,6 +139,11 @@ def _paired(
     is_regular = len({len(own) for own in groups.values()}) == 1 and all(stems.values())
     is_aside = any(_is_aside(table, own) for own in found)
     return groups if is_whole and (len(spellings) < 2 or is_regular) and not is_aside else None
+
+
+def _stem(name: str) -> str:
+    stem = time_stem(name)
+    return less_last_word(name) if stem is None else stem
 
 
 def _is_aside(table: Sampled, columns: tuple[int, ...]) -> bool:

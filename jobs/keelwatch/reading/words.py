@@ -100,6 +100,11 @@ def key_of(name: str) -> str:
     return "".join(words_of(name))
 
 
+def less_last_word(name: str) -> str:
+    """The stem, where the word after it is in no list."""
+    return "".join(words_of(name)[:-1])
+
+
 def stem_of(name: str, kind: tuple[str, ...]) -> str | None:
     """What is left of `ME1 RPM Quality` without its word of this kind, if it has one."""
     words = words_of(name)
