@@ -4,6 +4,7 @@ import csv
 import io
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone
+from itertools import product
 from zoneinfo import ZoneInfo
 
 TIMES = [datetime(2026, 3, 14, 11, 59, 30, tzinfo=UTC) + timedelta(hours=7 * n) for n in range(5)]
@@ -196,9 +197,11 @@ class Written:
             columns.append(Column(device_name, [engine for engine, _ in stacked]))
         for name, cell in _POSITIONS[kinds["position"]].items():
             columns.append(Column(name, [cell.replace(".", self.decimal)] * len(times)))
-        placed = [at for at, bad in zip(times, bad_rows, strict=True) if not (bad and kinds["quality"] == "row")]
-        for engine in ("ME1", "ME2") if kinds["position"] != "none" else ():
-            self.expected |= {f"{engine} {n}": dict.fromkeys(placed, v) for n, v in POSITION.items()}
+        for row, at in enumerate(times):
+            engines = [stacked[row][0]] if by_row else ["ME1", "ME2"]
+            if kinds["position"] != "none" and not (bad_rows[row] and kinds["quality"] == "row"):
+                for engine, (name, value) in product(engines, POSITION.items()):
+                    self.expected.setdefault(f"{engine} {name}", {})[at] = value
         if kinds["quality"] == "row":
             columns.append(Column(quality_name, [self.marks[bad] for bad in bad_rows]))
         for engine in [""] if by_row else ("ME1", "ME2"):

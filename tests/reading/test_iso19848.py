@@ -132,3 +132,31 @@ def test_a_list_gives_no_rows_and_must_be_named_as_one(tmp_path):
 def test_json_keys_may_come_in_any_order(tmp_path):
     backwards = json.loads(package(), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
     assert_clean(read(tmp_path, "a.json", json.dumps(backwards), LIST, **SETTINGS))
+
+
+def test_a_package_cites_its_list_by_id_and_by_an_instant(tmp_path):
+    in_bar = [
+        (short, name, unit.replace("MPa", "bar"), high) for short, name, unit, high in CHANNELS
+    ]
+    other = json.dumps(channel_list(in_bar)).replace('"list"', '"cargo"')
+    lists = {
+        "channels-1.json": json.dumps(channel_list(in_bar, "2025-06-01T00:00:00Z")),
+        "channels-2.json": json.dumps(channel_list(dated="2026-01-01T09:00:00+09:00")),
+        "march/channels.json": other,
+    }
+    backwards = json.loads(package(), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    for text in (package(), json.dumps(backwards)):
+        assert_clean(read(tmp_path, "march/data.json", text, lists, **SETTINGS))
+    with pytest.raises(KeelwatchError, match="with the id 'list'"):
+        read(tmp_path, "data.json", package(), {"channels.json": other}, **SETTINGS)
+
+
+def test_two_measured_channels_of_one_name_need_mapping_by_id(tmp_path):
+    twins = [("01", "ME1 RPM", "rpm", 200), ("02", "ME1 RPM", "rpm", 200)]
+    lists = {"channels.json": json.dumps(channel_list(twins))}
+    with pytest.raises(KeelwatchError, match="'/local/01' and '/local/02' are both named"):
+        read(tmp_path, "data.json", package(), lists, quality="opc_ua")
+    tags = {"/local/01": "engine_speed_rpm"}
+    rows = read(tmp_path, "data.json", package(), lists, quality="opc_ua", tags=tags)
+    assert rows["engine_speed_rpm"].tolist() == [97.5, 98, 98.5]
+    assert rows["unmapped:/local/02"].tolist() == [0.259, 0.261, 0.26]

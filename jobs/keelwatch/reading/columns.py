@@ -12,7 +12,15 @@ from keelwatch.reading.quality_codes import is_code, is_verdict, tells_quality
 from keelwatch.reading.sampled import Sampled
 from keelwatch.reading.spellings import is_clock, is_half, is_timestamp
 from keelwatch.reading.time_columns import find_times
-from keelwatch.reading.words import is_engine, is_unit, key_of, less_last_word, plain, stem_of, words_of
+from keelwatch.reading.words import (
+    is_engine,
+    is_unit,
+    key_of,
+    less_last_word,
+    plain,
+    stem_of,
+    words_of,
+)
 
 _ANY_QUALITY = (*words.QUALITY, *words.STATUS, *words.DOUBT)
 _NOBODY = "?"  # a stem that no column has

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,14 +14,13 @@ from keelwatch.config.vessel import Vessel
 from keelwatch.reading.columns import find_layout
 from keelwatch.reading.header import data_start, find_header
 from keelwatch.reading.layout import NoTableError
-from keelwatch.reading.limits import CELLS_PER_BLOCK, LONGEST_LINE, check_columns
+from keelwatch.reading.limits import CELLS_PER_BLOCK, LONGEST_LINE
 from keelwatch.reading.numbers import decimal_mark
 from keelwatch.reading.packing import Member
 from keelwatch.reading.positions import axis_of
-from keelwatch.reading.ragged import Ragged, cells_of, without_padding
+from keelwatch.reading.ragged import Ragged, cells_of, is_dated, records, without_padding
 from keelwatch.reading.sampled import Sampled
 from keelwatch.reading.source import MISSHAPEN, Source
-from keelwatch.reading.spellings import is_timestamp
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 BLOCK_BYTES = 32 << 20
@@ -37,11 +36,12 @@ _NOTHING = pa.array(pyarrow.csv.ConvertOptions().null_values)
 def delimited_sources(
     member: Member, vessel: Vessel, known_separator: str | None = None
 ) -> Iterator[Source]:
-    separator, rows, start, time = _first_rows(member, vessel, known_separator)
-    data = [row for row in rows[start:] if any(row)][:_SAMPLE_LINES]
-    header = find_header(rows[:start], data, time, vessel)
+    first = _first_rows(member, vessel, known_separator or vessel.stated.separator)
+    separator, data = first.separator, first.data
+    header = find_header(first.above, data, first.time, vessel)
     width = len(header.names)
-    whole = [row for row in data if len(row) == width] or data
+    short = list(takewhile(lambda row: len(row) < width, data))
+    whole = short + [row for row in data if len(row) == width] or data
     columns = list(zip(*([*row[:width], *[""] * (width - len(row))] for row in whole), strict=True))
     table = Sampled(header, columns, vessel)
     layout = find_layout(table)
@@ -54,22 +54,35 @@ def delimited_sources(
     ragged = Ragged(separator, width, vessel.stated.short_rows, last_words)
     bytes_per_cell = sum(len(cell) + 1 for cell in whole[-1]) / width
     size = min(BLOCK_BYTES, int(CELLS_PER_BLOCK * bytes_per_cell))
-    texts = (without_padding(text, separator) for text in member.line_blocks(size, vessel.encoding))
-    source.blocks = _Parser(source, separator, width, ragged).blocks(_below(texts, start))
+    texts = map(without_padding, member.line_blocks(size, vessel.encoding))
+    source.blocks = _Parser(source, separator, width, ragged).blocks(
+        _below(texts, first.lines_above)
+    )
     yield source
 
 
-def _first_rows(
-    member: Member, vessel: Vessel, known_separator: str | None
-) -> tuple[str, list[list[str]], int, int]:
-    """The separator, the rows, the first of them with data, and a column of its times."""
+@dataclass(frozen=True)
+class _FirstRows:
+    separator: str
+    above: list[list[str]]
+    lines_above: int
+    data: list[list[str]]
+    time: int  # a column of times
+
+
+def _first_rows(member: Member, vessel: Vessel, known_separator: str | None) -> _FirstRows:
     stated = vessel.stated
 
-    def among(count: int) -> tuple[str, list[list[str]], int, int]:
-        separator, rows = _split(
-            _first_lines(member, vessel.encoding, count), known_separator or stated.separator
-        )
-        return separator, rows, *data_start(rows, vessel)
+    def among(count: int) -> _FirstRows:
+        lines = _first_lines(member, vessel.encoding, count)
+        if not any(line.strip() for line in lines):
+            raise NoTableError("it is empty. Have it sent again, or remove it")
+        csv.field_size_limit(LONGEST_LINE)
+        separator = known_separator or _separator(lines)
+        numbers, rows = map(list, zip(*records(lines, separator), strict=True))
+        start, time = data_start(rows, vessel)
+        data = [row for row in rows[start:] if any(row)][:_SAMPLE_LINES]
+        return _FirstRows(separator, rows[:start], numbers[start], data, time)
 
     try:
         return among(_SAMPLE_LINES + max((stated.data_row or 0, *(stated.header_rows or ()))))
@@ -81,14 +94,18 @@ def _first_lines(member: Member, encoding: str, count: int) -> list[str]:
     """So many that are not empty."""
     lines: list[bytes] = []
     size = 0
-    for line in chain.from_iterable(map(bytes.splitlines, member.line_blocks(1 << 16, encoding))):
+    for line in chain.from_iterable(map(_lines_of, member.line_blocks(1 << 16, encoding))):
         lines.append(line)
         count, size = count - bool(line), size + len(line) + _BYTES_OF_A_ROW
         if not count or size > _SAMPLE_BYTES:
             break
-    if lines and re.match(rb"\0?([^\0]\0){3}", lines[0]):
-        raise UnicodeError
-    return [line.decode("utf-8-sig").replace("\0", "") for line in lines]
+    return [line.decode("utf-8-sig") for line in lines]
+
+
+def _lines_of(text: bytes) -> list[bytes]:
+    if re.match(rb"\0?([^\0]\0){3}", text):
+        raise UnicodeError  # these NULs are no padding
+    return without_padding(text).splitlines()
 
 
 def _below(texts: Iterable[bytes], lines: int) -> Iterator[bytes]:
@@ -199,24 +216,12 @@ def _swallowed_lines(table: pa.Table, text: bytes) -> bool:
     return bool(pc.any(pc.match_substring_regex(last, r"\n[^\n]*\n")).as_py())
 
 
-def _split(lines: list[str], separator: str | None) -> tuple[str, list[list[str]]]:
-    """The separator that cuts most of the last lines, and the lines' cells."""
-    if not any(line.strip() for line in lines):
-        raise NoTableError("it is empty. Have it sent again, or remove it")
-    csv.field_size_limit(LONGEST_LINE)
+def _separator(lines: list[str]) -> str:
+    """The one that cuts most of the last lines, or a time out of the very last."""
     filled = [line for line in lines if re.search(r"\d", line)][-9:]
 
     def cuts(candidate: str) -> bool:
         cut = [candidate in line and len(cells_of(line, candidate)) > 1 for line in filled]
-        return 2 * sum(cut) > len(cut) or (cut[-1:] == [True] and _is_dated(filled[-1], candidate))
+        return 2 * sum(cut) > len(cut) or (cut[-1:] == [True] and is_dated(filled[-1], candidate))
 
-    separator = separator or next(filter(cuts, _SEPARATORS), ",")
-    rows = []
-    for line in lines:
-        rows.append(cells_of(line, separator))
-        check_columns(len(rows[-1]))
-    return separator, rows
-
-
-def _is_dated(line: str, separator: str) -> bool:
-    return any(map(is_timestamp, cells_of(line, separator)))
+    return next(filter(cuts, _SEPARATORS), ",")

@@ -50,7 +50,7 @@ def data_start(rows: Rows, vessel: Vessel) -> tuple[int, int]:
     below = {i: [n for n in found if n > headed.get(i, -1)] or found for i, found in dated.items()}
     column = max(below, key=lambda i: (i in headed, len(below[i]), below[i][-1], -i))
     start = below[column][0]
-    timed = [i for i, found in below.items() if found[-1] >= start]
+    timed = [i for i, found in below.items() if found[-1] >= start or i in headed]
     # Rows that begin with a lost signal, or with only some of the tags, are data too.
     while start > first and any(
         is_timestamp(cell) for i in timed for cell in rows[start - 1][i : i + 1]
@@ -193,9 +193,11 @@ class _Lines:
             return True
         if row not in self._filled or not self._may_name(row):
             return False
-        if row > rows[-1] and not any(names[i] for i in self._used):
-            return True  # only engines so far
-        if self._is_units(row) and not self._is_engines(rows[-1]):
+        if 0 < row < rows[0] and self._heads_groups(row - 1, names) and not self._is_units(row):
+            return True
+        if row > rows[-1] and self._is_engines(rows[-1]):
+            return any(cell == "RPM" or not is_unit(cell) for cell in self._cells(row))
+        if self._is_units(row):
             return False
         if row < rows[0] and all(key_of(names[i]) in _OF_A_TAG for i in self._used):
             return self._label(row) == "" and not any(key_of(n) in words.TAG for n in names)
@@ -225,9 +227,10 @@ class _Lines:
                 cell = cell or (carried if is_group and parts[i] else "")
                 is_label = i == self._time and (is_time_name(cell) or key_of(cell) in words.TAG)
                 carried = "" if is_label else cell
-                if is_engines and is_engine(cell, self._engines):
-                    devices[i] = cell
-                elif cell and cell not in parts[i] and not (is_engines and parts[i]):
+                if is_engines and (is_engine(cell, self._engines) or (parts[i] and not is_label)):
+                    devices[i] = cell if cell not in parts[i] else ""
+                elif cell and cell not in parts[i]:
+                    carried = carried if parts[i] else ""  # it names this column alone
                     parts[i].insert(0, cell)
         names = [
             " ".join(own[:-1] if own[1:] and key_of(own[-1]) in words.VALUE else own)

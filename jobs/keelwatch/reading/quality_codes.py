@@ -22,7 +22,9 @@ def tells_quality(cells: list[str]) -> bool:
     """Of a column's distinct cells. A lost sensor says `Bad` too, and a pump may be `OK`."""
     marks = [cell.casefold() for cell in cells]
     is_doubted = any(re.match(r"bad|#?n/a|invalid|uncertain", mark) for mark in marks)
-    is_praised = any(re.fullmatch(_PRAISE, mark) for mark in marks) or ("ok" in marks and is_doubted)
+    is_praised = any(re.fullmatch(_PRAISE, mark) for mark in marks) or (
+        "ok" in marks and is_doubted
+    )
     return is_praised and 2 * sum(map(is_verdict, cells)) >= len(cells)
 
 

@@ -3,8 +3,14 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from keelwatch.reading.layout import LayoutError
+from keelwatch.reading.limits import check_columns
+from keelwatch.reading.quality_codes import is_verdict
+from keelwatch.reading.spellings import is_timestamp
+
+_CUT_BY_NULS = rb'(?<![^\r\n])[^\r\n\0]*+(?<=[^\r\n\t ",;|])\0++(?=[^\r\n\t ",;|])'
 
 
 def cells_of(line: str, separator: str) -> list[str]:
@@ -12,19 +18,43 @@ def cells_of(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in row]
 
 
-def without_padding(text: bytes, separator: str) -> bytes:
+def records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with its first line. A quoted name may have several lines, but none of data."""
+    number = 0
+    while number < len(lines):
+        reader = csv.reader(
+            (lines[n] + "\n" for n in range(number, len(lines))),
+            delimiter=separator,
+            skipinitialspace=True,
+        )
+        row, count = [cell.replace("\n", " ").strip() for cell in next(reader, [])], reader.line_num
+        later = lines[number + 1 : number + count]
+        if later and (
+            len(lines) == number + count or any(is_dated(line, separator) for line in later)
+        ):
+            row, count = cells_of(lines[number], separator), 1
+        check_columns(len(row))
+        yield number, row if lines[number] else []
+        number += count
+
+
+def is_dated(line: str, separator: str) -> bool:
+    return any(is_timestamp(cell.strip(' "')) for cell in line.split(separator))
+
+
+def without_padding(text: bytes) -> bytes:
     """NULs within a cell stand where a power cut lost data, so what precedes them is no row."""
     if b"\0" not in text:
         return text
-    edge = rb'\0\r\n" ' + re.escape(separator.encode())
-    text = re.sub(rb"(?<![^\r\n])[^\r\n\0]*[^%b]\0++(?=[^%b])" % (edge, edge), b"cut\n", text)
-    return text.replace(b"\0", b"")
+    return re.sub(_CUT_BY_NULS, b"cut\n", text).replace(b"\0", b"")
 
 
 class Ragged:
     """Mends only what has one meaning. A short row amid whole ones may have lost any cell."""
 
-    def __init__(self, separator: str, width: int, short_rows: str | None, last_words: set[str]) -> None:
+    def __init__(
+        self, separator: str, width: int, short_rows: str | None, last_words: set[str]
+    ) -> None:
         """`last_words` are those seen in the last column, if it holds text."""
         self._separator, self._width, self._short_rows = separator, width, short_rows
         self._last_words = last_words
@@ -60,7 +90,9 @@ class Ragged:
             kept = cells_of(line, self._separator)
             if len(kept) == self._width and line.count('"') % 2 == 0:
                 # A separator within a cell of text would cut it, and push the others along.
-                is_in_place = not self._last_words or (kept[-1] in self._last_words and counts[note] == 1)
+                is_in_place = not self._last_words or (
+                    (kept[-1] in self._last_words or is_verdict(kept[-1])) and counts[note] == 1
+                )
                 if not note or (is_in_place and re.match(r"[^\W\d_]{2}|[#*<]", note)):
                     mended[row.encode()] = line.encode()
         if not mended:

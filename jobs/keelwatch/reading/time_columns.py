@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from keelwatch.reading.layout import LayoutError, Time
 from keelwatch.reading.sampled import Sampled
-from keelwatch.reading.spellings import has_zone, is_clock, is_day, is_half, is_timestamp
+from keelwatch.reading.spellings import DAY_ZERO, has_zone, is_clock, is_day, is_half, is_timestamp
 from keelwatch.reading.timestamps import Clock
 from keelwatch.reading.words import NUMBER, is_time_name, less_last_word, plain, time_stem, words_of
 from keelwatch.reading.zones import zone_in
@@ -74,6 +74,7 @@ def _candidates(table: Sampled, free: list[int]) -> list[tuple[int, ...]]:
             continue
         cells = table.cells(i)[:20]
         times = [cell for cell in cells if is_timestamp(cell, is_named, pattern)]
+        times = [cell for cell in times if not re.match(DAY_ZERO, cell.lower())]
         if times and (is_named or 2 * len(times) > len(cells)):
             if time_stem(names[i]) is None and NUMBER.fullmatch(times[0]) and not pattern:
                 counts.append(i)  # or epochs
@@ -118,10 +119,7 @@ def _paired(
     """A time for each tag: told by the names, or by a pattern that repeats."""
     header, timed = table.header, {i for own in found for i in own}
     rest = [i for i in free if i not in timed and (header.names[i] or table.cells(i))]
-    stems = {
-        own: plain(header.device(own[-1])) + _stem(header.names[own[-1]])
-        for own in found
-    }
+    stems = {own: plain(header.device(own[-1])) + _stem(header.names[own[-1]]) for own in found}
     groups: dict[tuple[int, ...], list[int]] = {own: [] for own in found}
     if len(set(stems.values())) == len(found):
         for i in rest:
