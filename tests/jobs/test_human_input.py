@@ -77,6 +77,17 @@ def test_a_csv_as_a_spreadsheet_saves_it_imports_once(copy):
     assert copy.frame(EVENTS, kind="overhaul").empty
 
 
+def test_imported_events_keep_their_ship_engine_and_notes(copy):
+    file, ship = copy.root / "work.csv", HEALTHY.upper()
+    file.write_text(f"kind,vessel_id,engine,at\noverhaul,{ship},DG1,2026-01-20\n")
+    with pytest.raises(KeelwatchError, match="line 2: Name the engine"):
+        copy.cli("events", "import", file)
+    jobs = [f"maintenance,{ship},me1,2026-01-20,{note}\n" for note in ("filter", "injector")]
+    file.write_text("kind,vessel_id,engine,at,note\n" + "".join(jobs))
+    copy.cli("events", "import", file)
+    assert sorted(copy.frame(EVENTS, vessel_id=HEALTHY)["note"]) == ["filter", "injector"]
+
+
 def test_roll_back_pin_and_unpin(copy):
     _early, baseline, retrained = copy.frame(LINEAGE, vessel_id=HEALTHY)["model_id"]
     copy.cli("models", "rollback", "--vessel", HEALTHY, "--from", day(11))

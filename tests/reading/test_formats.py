@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -142,3 +143,10 @@ def test_every_refusal_fits_under_a_memory_cap(tmp_path):
     reasons = dict(line.split(": ", 1) for line in result.stderr.splitlines())
     assert "limit of 50 GB" in reasons["huge.csv"]
     assert [name for name, (_, cause) in PAST_A_LIMIT.items() if cause not in reasons[name]] == []
+
+
+def test_a_wide_parquet_file_keeps_its_columns_in_step(tmp_path):
+    spare = pd.DataFrame({f"t.{n}": [n, n + 1, n + 2] for n in range(450)})
+    rows = read(tmp_path, "a.parquet", spare.join(TYPED).to_parquet(row_group_size=2))
+    assert_clean(rows.filter(regex="^[^:]+$"))
+    assert rows["unmapped:t.333"].tolist() == [333, 334, 335]

@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, takewhile
+from itertools import chain, takewhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -45,19 +45,19 @@ def delimited_sources(
     columns = list(zip(*([*row[:width], *[""] * (width - len(row))] for row in whole), strict=True))
     table = Sampled(header, columns, vessel)
     layout = find_layout(table)
-    figures = {c for i in layout.plain_values if not axis_of(header.names[i]) for c in columns[i]}
+    figures = chain.from_iterable(
+        columns[i] for i in layout.plain_values if not axis_of(header.names[i])
+    )
     decimal = vessel.decimal or decimal_mark(
-        pa.array(sorted(figures), pa.string()), separator in ",\t"
+        pa.array(list(figures), pa.string()).unique(), separator in ",\t"
     )
     source = Source(layout, (), decimal)
     last_words = set(columns[-1]) if table.is_text(width - 1) else set()
     ragged = Ragged(separator, width, vessel.stated.short_rows, last_words)
     bytes_per_cell = sum(len(cell) + 1 for cell in whole[-1]) / width
     size = min(BLOCK_BYTES, int(CELLS_PER_BLOCK * bytes_per_cell))
-    texts = map(without_padding, member.line_blocks(size, vessel.encoding))
-    source.blocks = _Parser(source, separator, width, ragged).blocks(
-        _below(texts, first.lines_above)
-    )
+    texts = member.line_blocks(size, vessel.encoding, first.lines_above)
+    source.blocks = _Parser(source, separator, width, ragged).blocks(map(without_padding, texts))
     yield source
 
 
@@ -105,15 +105,7 @@ def _first_lines(member: Member, encoding: str, count: int) -> list[str]:
 def _lines_of(text: bytes) -> list[bytes]:
     if re.match(rb"\0?([^\0]\0){3}", text):
         raise UnicodeError  # these NULs are no padding
-    return without_padding(text).splitlines()
-
-
-def _below(texts: Iterable[bytes], lines: int) -> Iterator[bytes]:
-    for text in texts:
-        ends = [end.end() for end in islice(re.finditer(rb"\r\n?|\n", text), lines)]
-        lines -= len(ends)
-        if not lines and (text := text[ends[-1] :] if ends else text):
-            yield text
+    return [without_padding(line).rpartition(b"\n")[2] for line in text.splitlines()]
 
 
 @dataclass(frozen=True)
@@ -192,9 +184,10 @@ class _Parser:
             pyarrow.csv.ConvertOptions(
                 column_types=types,
                 decimal_point=self.source.decimal or ".",
+                strings_can_be_null=not layout.qualities,
             ),
         )
-        return _with_nulls(table, layout.qualities), misfits
+        return _with_nulls(table, layout.qualities) if layout.qualities else table, misfits
 
 
 def _with_nulls(table: pa.Table, qualities: list[int]) -> pa.Table:

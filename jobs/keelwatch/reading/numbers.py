@@ -14,8 +14,9 @@ _PROOF = (
 )
 _WITH_UNIT = (
     r"^\s*(?P<figure>[+\-−]?\d(?:[\d.,' \x{a0}]*\d)?(?:[eE][+-]?\d+)?)[\s\x{a0}\x{202f}]*"
-    r"(?P<unit>[\pL°℃℉](?:.{0,10}\S)?)\s*$"
+    r"(?P<unit>[A-Za-z°º℃℉](?:.*\S)?)\s*$"
 )
+_WITH_A_CLEAR_DOT = r"^(-?\d+(\.(\d\d?|\d{4,}))?)?$"  # or none: the usual case
 _EITHER = r"^[+-]?\d{1,3}[.,]\d{3}$"
 
 
@@ -46,6 +47,8 @@ def split_units(cells: pa.Array) -> tuple[pa.Array, pa.Array | None]:
 
 def decimal_mark(cells: pa.Array, dot_by_default: bool) -> str | None:
     """The mark that the cells use, or None if they show none. Refuses to guess at `1,234`."""
+    if pc.all(pc.match_substring_regex(cells, _WITH_A_CLEAR_DOT)).as_py():
+        return "." if pc.match_substring(cells, ".").true_count else None
     cells = _tidy(split_units(cells)[0])
     dot, comma = (_example(cells, _PROOF.format(*marks)) for marks in (".,", ",."))
     if dot and comma:

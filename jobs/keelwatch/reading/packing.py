@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import shutil
 import tempfile
 import zipfile
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -19,6 +21,7 @@ from keelwatch.reading import limits
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 _UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload")
+_LINE_END = re.compile(rb"\r\n?|\n")
 _CLUTTER = ("thumbs.db", "desktop.ini", "_success")
 
 
@@ -48,16 +51,23 @@ class Member:
                 shutil.copyfileobj(stream, copy)
                 yield copy
 
-    def line_blocks(self, size: int, encoding: str) -> Iterator[bytes]:
-        """UTF-8 in blocks that end where a line ends. The last may be a line without an end."""
+    def line_blocks(self, size: int, encoding: str, skip: int = 0) -> Iterator[bytes]:
+        """UTF-8 in blocks that end where a line ends. The last may be a line without an end.
+
+        The first `skip` lines are left out.
+        """
         with self.open() as raw:
             stream = pa.transcoding_input_stream(pa.input_stream(raw), encoding, "utf-8")
             rest = b""
             while block := stream.read(size):
+                if skip:
+                    block, rest = rest + block, b""
                 end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
                 limits.check_length(len(block) - end + (0 if end else len(rest)))
-                if end:
-                    yield _without_long_lines(b"".join((rest, memoryview(block)[:end])))
+                skipped = [found.end() for found in islice(_LINE_END.finditer(block, 0, end), skip)]
+                start, skip = max(skipped, default=0), skip - len(skipped)
+                if end > start:
+                    yield _without_long_lines(b"".join((rest, memoryview(block)[start:end])))
                 rest = block[end:] if end else rest + block
             if rest:
                 yield rest

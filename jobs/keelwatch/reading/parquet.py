@@ -1,6 +1,9 @@
 """Parquet files."""
 
+import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import batched
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -9,6 +12,8 @@ from keelwatch.config.vessel import Vessel
 from keelwatch.reading import limits
 from keelwatch.reading.packing import Member
 from keelwatch.reading.source import Source, typed_source
+
+_OPEN_COLUMNS = 200
 
 
 def parquet_sources(member: Member, vessel: Vessel) -> Iterator[Source]:
@@ -20,6 +25,26 @@ def parquet_sources(member: Member, vessel: Vessel) -> Iterator[Source]:
         groups = map(about.row_group, range(about.num_row_groups))
         limits.check_unpacked(sum(group.total_byte_size for group in groups), stream.seek(0, 2))
         rows, source = limits.CELLS_PER_BLOCK // max(1, about.num_columns), None
-        for batch in file.iter_batches(rows, use_threads=False):
-            source = typed_source(pa.Table.from_batches([batch]), vessel, source)
+        for table in _tables(file, rows):
+            source = typed_source(table, vessel, source)
             yield source
+
+
+def _tables(file: pq.ParquetFile, rows: int) -> Iterator[pa.Table]:
+    """Each open column holds a page, so a wide file is first copied out in strips."""
+    schema = file.schema_arrow
+    names = schema.names
+    if len(names) <= _OPEN_COLUMNS or len(set(names)) < len(names):
+        yield from map(pa.table, file.iter_batches(rows, use_threads=False))
+        return
+    with ExitStack() as opened:
+        strips = []
+        for own in map(list, batched(names, _OPEN_COLUMNS, strict=False)):
+            copy = opened.enter_context(tempfile.TemporaryFile())
+            with pa.ipc.new_stream(copy, pa.schema(map(schema.field, own))) as writer:
+                for batch in file.iter_batches(rows, columns=own, use_threads=False):
+                    writer.write_batch(batch.select(own))
+            copy.seek(0)
+            strips.append(pa.ipc.open_stream(copy))
+        for batches in zip(*strips, strict=True):
+            yield pa.table([column for batch in batches for column in batch.columns], names)

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from keelwatch.reading.layout import LayoutError
 from keelwatch.reading.limits import check_columns
@@ -15,26 +16,25 @@ _CUT_BY_NULS = rb'(?<![^\r\n])[^\r\n\0]*+(?<=[^\r\n\t ",;|])\0++(?=[^\r\n\t ",;|
 
 def cells_of(line: str, separator: str) -> list[str]:
     row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in row]
+    return list(map(str.strip, row))
 
 
 def records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row with its first line. A quoted name may have several lines, but none of data."""
     number = 0
     while number < len(lines):
-        reader = csv.reader(
-            (lines[n] + "\n" for n in range(number, len(lines))),
-            delimiter=separator,
-            skipinitialspace=True,
-        )
-        row, count = [cell.replace("\n", " ").strip() for cell in next(reader, [])], reader.line_num
-        later = lines[number + 1 : number + count]
-        if later and (
-            len(lines) == number + count or any(is_dated(line, separator) for line in later)
-        ):
-            row, count = cells_of(lines[number], separator), 1
+        row, count = cells_of(lines[number], separator), 1
+        if lines[number].count('"') % 2:
+            rest = (line + "\n" for line in islice(lines, number, None))
+            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True)
+            whole = [cell.replace("\n", " ").strip() for cell in next(reader)]
+            later = lines[number + 1 : number + reader.line_num]
+            if lines[number + reader.line_num :] and not any(
+                is_dated(line, separator) for line in later
+            ):
+                row, count = whole, reader.line_num
         check_columns(len(row))
-        yield number, row if lines[number] else []
+        yield number, row
         number += count
 
 

@@ -13,8 +13,8 @@ FILE = "file_id"
 # In memory an unmapped tag is a column, named by one of these and the tag. Stored, they are maps.
 NUMBERS, WORDS = "unmapped", "unmapped_text"
 _MAP_VALUES = {NUMBERS: pa.float64(), WORDS: pa.string()}
-_CELLS_PER_MAP = 2_000_000
-_LARGEST_PIECE = 128 << 20  # in bytes, once packed
+_CELLS_PER_MAP = 1_000_000
+_LARGEST_PIECE = 64 << 20  # in bytes, once packed
 
 
 def unmapped_column(kind: str, tag: str) -> str:

@@ -60,6 +60,7 @@ RESPELLINGS = (
 _RESPELLINGS = [(re.compile(pattern), into) for pattern, into in RESPELLINGS]
 _SPELLED, _EPOCH, _SERIAL = map(re.compile, (SPELLED, EPOCH, SERIAL))
 _FIGURE, _FOUR_DIGITS = re.compile(r"-?\d{0,7}([.,]\d*)?"), re.compile(r"(\d\D*){4}")
+_HOUR_AND_MINUTE = re.compile(r"\d\D{1,2}\d\d")
 
 
 def _respelled(cell: str) -> str:
@@ -90,7 +91,7 @@ def is_day(cell: str) -> bool:
 
 
 def is_clock(cell: str) -> bool:
-    if _FIGURE.fullmatch(cell) or len(cell) > 80:
+    if _FIGURE.fullmatch(cell) or len(cell) > 80 or not _HOUR_AND_MINUTE.search(cell):
         return False
     match = _SPELLED.match(_respelled(f"2000-01-01 {re.sub(DAY_ZERO, '', cell.lower())}"))
     return bool(match and match["hour"] and not re.fullmatch(r"[\d.]+ ?[a-z]+", cell.lower()))

@@ -7,7 +7,10 @@ from functools import lru_cache
 
 from keelwatch_udfs.engine.units import stored_units
 
+_remembered = lru_cache(1 << 15)  # a ship's files repeat their names
 
+
+@_remembered
 def plain(name: str) -> str:
     """A name without its letter case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -88,7 +91,7 @@ def brackets(name: str) -> list[str]:
     return [inside.strip() for inside in re.findall(BRACKET, name)]
 
 
-@lru_cache(1 << 15)
+@_remembered
 def words_of(name: str) -> tuple[str, ...]:
     """Less what stands in brackets. `DateTimeUTC` has three."""
     text = _folded(re.sub(BRACKET, " ", name).strip() or name)
@@ -96,6 +99,7 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W\d_]+|\d+", text.casefold()))
 
 
+@_remembered
 def key_of(name: str) -> str:
     return "".join(words_of(name))
 
@@ -105,6 +109,7 @@ def less_last_word(name: str) -> str:
     return "".join(words_of(name)[:-1])
 
 
+@_remembered
 def stem_of(name: str, kind: tuple[str, ...]) -> str | None:
     """What is left of `ME1 RPM Quality` without its word of this kind, if it has one."""
     words = words_of(name)
@@ -118,6 +123,7 @@ def stem_of(name: str, kind: tuple[str, ...]) -> str | None:
     return None
 
 
+@_remembered
 def time_stem(name: str) -> str | None:
     """Like `stem_of`. Words such as `local`, and offsets, are no part of the stem."""
     words = words_of(re.sub(r"(?i)(utc|gmt) ?[+-][\d:.]+", r"\1", name))
@@ -133,6 +139,7 @@ def is_time_name(name: str) -> bool:
     return time_stem(name) == ""
 
 
+@_remembered
 def is_unit(text: str) -> bool:
     """Whether it looks like one, even if it converts to nothing."""
     text = text.strip("[]() ")
@@ -142,6 +149,7 @@ def is_unit(text: str) -> bool:
     return bool(text and (stored_units(text) or is_ratio or text.casefold() in _UNCONVERTED))
 
 
+@_remembered
 def engine_key(text: str) -> str:
     """The same for `ME2`, `M/E No.2` and `No. 2 Main Engine`."""
     key = re.sub(r"^no0?(\d)(\D+)$", r"\2\1", plain(text))

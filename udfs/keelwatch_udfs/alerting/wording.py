@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from keelwatch_udfs.alerting.causes import listed
-from keelwatch_udfs.alerting.episodes import Episode, Symptom
+from keelwatch_udfs.alerting.episodes import Episode
 from keelwatch_udfs.engine.digests import digest
 
 _AGAINST = {
