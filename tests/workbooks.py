@@ -22,12 +22,12 @@ def _styled(cell):
 
 def ods(rows):
     def cell(value):
+        kind, key, text = "percentage" if isinstance(value, Percent) else "float", "value", value
         if isinstance(value, str):
-            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
-        if isinstance(value, datetime):
-            return f'<table:table-cell office:value-type="date" office:date-value="{value.isoformat()}"/>'
-        kind = "percentage" if isinstance(value, Percent) else "float"
-        return f'<table:table-cell office:value-type="{kind}" office:value="{value}"/>'
+            kind, key = "string", "string-value"
+        elif isinstance(value, datetime):
+            kind, key, text = "date", "date-value", value.isoformat()
+        return f'<table:table-cell office:value-type="{kind}" office:{key}="{text}"/>'
 
     table = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
     content = (

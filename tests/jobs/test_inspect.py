@@ -111,3 +111,21 @@ def test_it_imports_neither_spark_nor_torch(folder):
     assert "keelwatch.reading.inspection.files" in imported
     assert "pyspark" not in imported
     assert "torch" not in imported
+
+
+def test_the_layout_is_shown_and_a_device_column_is_drafted_as_engines(folder, tmp_path):
+    rows = [
+        f"2026-03-14 10:{minute:02},{device},RPM,{rpm + minute},Good\n"
+        for minute in range(20)
+        for device, rpm in (("ME1", 80), ("DG1", 720))
+    ]
+    (folder / "log.csv").write_text("Time (UTC),Device,Series,Value,DataQuality\n" + "".join(rows))
+    shown = inspect(folder, "--write-config", tmp_path / "fleet.yaml").stdout
+    assert (
+        "time_zone: UTC; tag: Series; value: Value; quality: DataQuality; device: Device" in shown
+    )
+    tags = inspect(folder, "--config", tmp_path / "fleet.yaml", "--format", "json").stdout
+    assert {(tag["engine_id"], tag["channel"], tag["min"]) for tag in json.loads(tags)} == {
+        ("ME1", "engine_speed_rpm", 80),
+        ("DG1", "engine_speed_rpm", 720),
+    }

@@ -60,31 +60,60 @@ def test_a_spelling_of_the_time(tmp_path, spelling):
 READ = {
     "date and clock as numbers": ("Date,Time,ME1 RPM\n20260314,100000,81.5\n", RPM),
     "day number and its share": ("Date,Time,ME1 RPM\n46095,0.41666667,81.5\n", RPM),
-    "clock on day zero": ("Date,Time,ME1 RPM\n3/14/2026 12:00:00 AM,1899-12-30 10:00:00,81.5\n", RPM),
+    "clock on day zero": (
+        "Date,Time,ME1 RPM\n3/14/2026 12:00:00 AM,1899-12-30 10:00:00,81.5\n",
+        RPM,
+    ),
     "clock before date": ("Uhrzeit;Datum;ME1 RPM\n10:00;14.03.2026;81,5\n", RPM),
     "date and clock without a header": ("14.03.2026;10:00:00;ME1 RPM;81,5\n", RPM),
     "half beside a whole time": ("Time,AM/PM,ME1 RPM\n3/14/2026 10:00,AM,81.5\n", RPM),
     "two dates and two clocks": (
-        "Date LT,Time LT,Date UTC,Time UTC,ME1 RPM\n2026-03-14,18:00,2026-03-14,10:00,81.5\n", RPM),
+        "Date LT,Time LT,Date UTC,Time UTC,ME1 RPM\n2026-03-14,18:00,2026-03-14,10:00,81.5\n",
+        RPM,
+    ),
     "zone in the units row": ("Time,ME1 RPM\nUTC+1,rpm\n2026-03-14 11:00,81.5\n", RPM),
     "zone by its place": ("Time (Asia/Seoul),ME1 RPM\n2026-03-14 19:00,81.5\n", RPM),
     "offset in hours": ("Local time,UTC offset,ME1 RPM\n2026-03-14 05:00,-5,81.5\n", RPM),
     "time of receipt": (f"Received,Timestamp,ME1 RPM\n2026-03-15 01:02:03,{T},81.5\n", RPM),
-    "tags above pairs": (f"ME1 RPM,,ME1 LO INLET PRESS,\nTime,Value,Time,Value\n{T},81.5,,\n,,{T},2.8\n", RPM | OIL),
-    "numbered pairs": (f"Time,ME1 RPM,Time.1,ME1 LO INLET PRESS\n{T},81.5,{U},\n{U},,{T},2.8\n", RPM | OIL),
-    "name on three rows": (f",ME1,ME1\n,LO INLET,LO INLET\nTime,PRESS,TEMP\n,MPa,°C\n{T},0.28,\n", OIL),
+    "tags above pairs": (
+        f"ME1 RPM,,ME1 LO INLET PRESS,\nTime,Value,Time,Value\n{T},81.5,,\n,,{T},2.8\n",
+        RPM | OIL,
+    ),
+    "numbered pairs": (
+        f"Time,ME1 RPM,Time.1,ME1 LO INLET PRESS\n{T},81.5,{U},\n{U},,{T},2.8\n",
+        RPM | OIL,
+    ),
+    "name on three rows": (
+        f",ME1,ME1\n,LO INLET,LO INLET\nTime,PRESS,TEMP\n,MPa,°C\n{T},0.28,\n",
+        OIL,
+    ),
     "name with its unit below": (f'Time,"ME1 LO INLET PRESS\n[MPa]"\n{T},0.28\n', OIL),
-    "description above the units": (f"Time,ME1 LO INLET PRESS\nText,Oil before the engine\nUnit,kPa\n{T},280\n", OIL),
+    "description above the units": (
+        f"Time,ME1 LO INLET PRESS\nText,Oil before the engine\nUnit,kPa\n{T},280\n",
+        OIL,
+    ),
     "units below limits": (f"Time,ME1 LO INLET PRESS\nMin,0\nMax,1\nUnit,MPa\n{T},0.28\n", OIL),
-    "unit and statistic": (f"Time,ME1 LO INLET PRESS (MPa) (Avg),ME1 LO INLET PRESS (Max)\n{T},0.28,9\n", OIL),
+    "unit and statistic": (
+        f"Time,ME1 LO INLET PRESS (MPa) (Avg),ME1 LO INLET PRESS (Max)\n{T},0.28,9\n",
+        OIL,
+    ),
     "unit in a long file's cells": (f"Time;Tag;Value\n{T};ME1 LO INLET PRESS;0,28MPa\n", OIL),
-    "long preamble": ("".join(f"Channel {n};spare\n" for n in range(300)) + f"Time;ME1 RPM\n{T};81.5\n", RPM),
+    "long preamble": (
+        "".join(f"Channel {n};spare\n" for n in range(300)) + f"Time;ME1 RPM\n{T};81.5\n",
+        RPM,
+    ),
     "title with a time": (f"Exported,{U},by,4\nTime,ME1 RPM,a,b\n{T},81.5,1,2\n", RPM),
     "title with a start": (f"Start time;{U}\nInterval;60\n\nTime;ME1 RPM\n{T};81.5\n", RPM),
-    "questionable": (f"Tag,Time,Value,Questionable\nME1 RPM,{T},81.5,False\nME1 RPM,{U},0,True\n", RPM),
+    "questionable": (
+        f"Tag,Time,Value,Questionable\nME1 RPM,{T},81.5,False\nME1 RPM,{U},0,True\n",
+        RPM,
+    ),
     "valid": (f"Time,ME1 RPM,Valid\n{T},81.5,true\n{U},0,false\n", RPM),
     "quality before its tag": (f"Time,Q_ME1 RPM,ME1 RPM\n{T},Good,81.5\n{U},Bad,0\n", RPM),
-    "quality after each tag": (f"Time,ME1 RPM,Quality,ME1 LO INLET PRESS,Quality\n{T},81.5,Good,2.8,Good\n{U},0,Bad,,Good\n", RPM | OIL),
+    "quality after each tag": (
+        f"Time,ME1 RPM,Quality,ME1 LO INLET PRESS,Quality\n{T},81.5,Good,2.8,Good\n{U},0,Bad,,Good\n",
+        RPM | OIL,
+    ),
     "a machine's status": (f"Time,ME1 RPM,Status\n{T},81.5,Running\n", RPM),
     "engines in words": (f"Time,Unit,RPM\n{T},Main Engine 1,81.5\n{T},No.2 M/E,70\n", BOTH),
     "engine under unit": (f"Time,Unit,Tag,Value\n{T},ME1,RPM,81.5\n{T},ME2,RPM,70\n", BOTH),
@@ -92,11 +121,14 @@ READ = {
     "another machine above its columns": (f"Time,ME1,Boiler\n,RPM,Level\n{T},81.5,3\n", RPM),
     "loggers": (f"Time,Device,Tag,Value\n{T},PLC1,ME1 RPM,81.5\n{T},PLC2,ME2 RPM,70\n", BOTH),
     "seconds of arc": (f"Time;Latitude;Longitude\n{T};S 5° 15' 00.0'';W 0° 30' 00''\n", PLACE),
-    "minutes in columns": (f"Time,Latitude,Lat min,NS,Longitude,Lon min,EW\n{T},5,15,S,0,30,W\n", PLACE),
+    "minutes in columns": (
+        f"Time,Latitude,Lat min,NS,Longitude,Lon min,EW\n{T},5,15,S,0,30,W\n",
+        PLACE,
+    ),
     "long positions": (f"Time,Tag,Value\n{T},Latitude,-5 15.0\n{T},Longitude,0 30.0 W\n", PLACE),
     "NULs of a power cut": (f"Time,ME1 RPM\n{U},\n{U},8\0\0\0\0{T},81.5\n\0\0\0", RPM),
     "a correction": (f"Time,ME1 RPM\n{T},80\n{U},\n{T},81.5\n{T},81.5\n", RPM),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", READ)
@@ -108,8 +140,18 @@ def test_a_layout_is_found(tmp_path, name):
 # The file, the key that its refusal names, what settles it, and what it then gives.
 SETTLED = [
     (f"Time,Timestamp,ME1 RPM\n{T},2026-03-14 10:07:13,81.5\n", "set time", {"time": "Time"}, RPM),
-    (f"Time,Time A,Time B,ME1 RPM\n{T},{U},{U},81.5\n", "set time", {"times": {"ME1 RPM": 1}, "ignore": [2, 3]}, RPM),
-    ("Time (CST),ME1 RPM\n2026-03-14 18:00,81.5\n", "set time_zone", {"time_zone": "Asia/Shanghai"}, RPM),
+    (
+        f"Time,Time A,Time B,ME1 RPM\n{T},{U},{U},81.5\n",
+        "set time",
+        {"times": {"ME1 RPM": 1}, "ignore": [2, 3]},
+        RPM,
+    ),
+    (
+        "Time (CST),ME1 RPM\n2026-03-14 18:00,81.5\n",
+        "set time_zone",
+        {"time_zone": "Asia/Shanghai"},
+        RPM,
+    ),
     ("Time,ME1 RPM\n2026/073 10:00,81.5\n", "time_format", {"time_format": "%Y/%j %H:%M"}, RPM),
     (f"Time ME1_RPM\n{T.replace(' ', 'T')} 81.5\n", "separator", {"separator": " "}, RPM),
     (f"{T},81.5,70\n", "set names", {"names": ["Time", "ME1 RPM", "ME2 RPM"]}, BOTH),
@@ -117,16 +159,36 @@ SETTLED = [
     (f"Time,ME1 RPM,ME1 LOAD\n{T},81.5\n", "short_rows", {"short_rows": "pad"}, RPM),
     (f"Time,ME1 RPM,ME1 RPM\n{T},81.5,3\n", "in ignore, as 3", {"ignore": 3}, RPM),
     (f"Time,ME1 RPM\n{T},80\n{T},81.5\n", "repeats", {"repeats": "last"}, RPM),
-    (f"Time,Side,Tag,Value\n{T},P,RPM,81.5\n{T},S,RPM,70\n", "device", {"device": "Side", "devices": {"P": "ME1", "S": "ME2"}}, BOTH),
-    (f"Time,Device,RPM\n{T},Main,81.5\n{T},Pump,900\n", "devices", {"devices": {"Main": "ME1", "Pump": None}}, RPM),
-    (f"Time,X,Y,Value\n{T},ME1 LO,INLET PRESS,2.8\n{T},a,b,1\n", "set tag", {"tag": ["X", "Y"]}, OIL),
+    (
+        f"Time,Side,Tag,Value\n{T},P,RPM,81.5\n{T},S,RPM,70\n",
+        "device",
+        {"device": "Side", "devices": {"P": "ME1", "S": "ME2"}},
+        BOTH,
+    ),
+    (
+        f"Time,Device,RPM\n{T},Main,81.5\n{T},Pump,900\n",
+        "devices",
+        {"devices": {"Main": "ME1", "Pump": None}},
+        RPM,
+    ),
+    (
+        f"Time,X,Y,Value\n{T},ME1 LO,INLET PRESS,2.8\n{T},a,b,1\n",
+        "set tag",
+        {"tag": ["X", "Y"]},
+        OIL,
+    ),
     (f"Time,Tag,A,B\n{T},ME1 RPM,1,81.5\n", "set value", {"value": "B"}, RPM),
     (f"Time,ME1 RPM,Check\n{T},81.5,Good\n{U},0,Bad\n", "quality", {"quality": "Check"}, RPM),
     (f"Time,ME1 RPM,Status\n{T},81.5,3\n", "readings", {"readings": "Status"}, RPM),
     (f"Time,ME1 RPM,Quality\n{T},81.5,G\n{U},0,X\n", "in good", {"good": "G"}, RPM),
     (f"Time,ME1 LO INLET PRESS,b,In\n{T},0.28,1,MPa\n", "units", {"units": {2: "In"}}, OIL),
-    (f"Time,ME1 LO INLET PRESS [bar]\n,MPa\n{T},2.8\n", "both 'bar' and 'MPa'", {"units_row": []}, OIL),
-]  # fmt: skip
+    (
+        f"Time,ME1 LO INLET PRESS [bar]\n,MPa\n{T},2.8\n",
+        "both 'bar' and 'MPa'",
+        {"units_row": []},
+        OIL,
+    ),
+]
 
 
 @pytest.mark.parametrize(

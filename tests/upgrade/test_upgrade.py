@@ -182,3 +182,8 @@ def test_a_kill_during_the_upgrade_loses_nothing(old, steps, tmp_path):
     old.run("notify")
 
     assert_same_tables(old, undisturbed)
+
+
+def test_files_that_the_release_read_rightly_are_not_listed_to_be_read_again(old):
+    assert list(old.landing.glob("*/*.csv"))
+    assert "Every landed file reads as the lake holds it" in old.cli("reread").stdout

@@ -310,7 +310,7 @@ class SeriesReader:
         for number in np.flatnonzero(counts):
             tag = tags[number] or ""
             own = (counts[number], rows[number]) if self._tags.knows(tag) else (0, 0)
-            if is_too_many(*own) or is_too_many(counts.sum(), rows.sum()):
+            if is_too_many(*own) or is_too_many(counts.sum(), len(tag_of)):
                 self._refuse_clashes(tag)
 
 

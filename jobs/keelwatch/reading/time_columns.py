@@ -66,7 +66,7 @@ def find_times(table: Sampled, free: list[int]) -> dict[Time, list[int]]:
 
 def _candidates(table: Sampled, free: list[int]) -> list[tuple[int, ...]]:
     names, pattern = table.header.names, table.stated.time_format
-    instants, days, clocks, halves, counts = [], [], [], [], []
+    instants, days, clocks, halves, counts = (list[int]() for _ in range(5))
     for i in free:
         is_named = is_time_name(names[i])
         first = next(filter(None, table.columns[i]), "")
@@ -85,7 +85,7 @@ def _candidates(table: Sampled, free: list[int]) -> list[tuple[int, ...]]:
         elif is_named or (cells and 2 * sum(map(is_clock, cells)) > len(cells)):
             clocks.append(i)
 
-    found = [(i,) for i in instants]
+    found: list[tuple[int, ...]] = [(i,) for i in instants]
     for clock in clocks if days else ():
         is_spelled = any(map(is_clock, table.cells(clock)))
         if (is_spelled or not instants) and table.cells(clock):

@@ -81,7 +81,7 @@ def _checks(run: Run, landing: Location) -> Iterable[_Check]:
         for record in current:
             holder, info = record, landed.get(record["path"])
             if record["status"] == "duplicate":
-                holder = originals.pop(record["content_hash"], None) or record
+                holder = originals.pop(record["content_hash"], record)
             # A file that has changed is pending anyway, and a copy follows its original.
             is_copy = record["status"] == "duplicate" and holder["path"] in landed
             days = set(holder["days"] or ())
