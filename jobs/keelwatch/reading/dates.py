@@ -25,8 +25,10 @@ class Calendar:
         a, b, c = number(first), number(second), number(third)
         named_a, named_b = _month(first), _month(second)
         is_short = (a <= 31) & (c <= 31) & has(first, r"^\d\d$") & has(third, r"^\d\d$")
-        if self._order is None and (rows := np.flatnonzero(is_short & (b <= 12))).size:
-            self._settle_year(text[int(rows[0])].as_py(), a[rows], b[rows], c[rows])
+        months = np.fmax(b, named_b)
+        if self._order is None and (rows := np.flatnonzero(is_short & (months <= 12))).size:
+            example, is_named = text[int(rows[0])].as_py(), bool(np.isnan(b[rows]).all())
+            self._settle_year(example, a[rows], months[rows], c[rows], is_named)
         year_first = (a > 31) | has(first, r"^\d{4}$") | (is_short & (self._order == "year_first"))
         in_figures = ~year_first & np.isfinite(a) & np.isfinite(b)
         self._settle_day(text, in_figures & (b > 12), in_figures & (a > 12), in_figures & (a != b))
@@ -35,17 +37,20 @@ class Calendar:
         day = np.where(year_first, c, np.where(month_first, b, a))
         return _dates(np.where(year_first, a, c), np.where(month_first, a, b), day)
 
-    def _settle_year(self, example: str, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> None:
+    def _settle_year(
+        self, example: str, a: np.ndarray, b: np.ndarray, c: np.ndarray, has_month_name: bool
+    ) -> None:
         """Read the wrong way round, the days of a log are years apart."""
         a, b, c = np.unique([a, b, c], axis=1)
         leading, trailing = _dates(a, b, c), _dates(c, b, a)
         if not (leading <= self._last).any():
             return
+        # Hardly anyone puts the year before a month's name.
+        lead = 1 - _YEARS_TOO_OLD if has_month_name else _YEARS_TOO_OLD
+        is_recent = (a == c) | ((c - a >= lead) & (trailing <= self._last))
         if _FAR_CLOSER * _step(leading) < _step(trailing):
             self._order = "year_first"
-        elif not _FAR_CLOSER * _step(trailing) < _step(leading) and not (
-            (a == c).all() or ((c - a >= _YEARS_TOO_OLD) & (trailing <= self._last)).all()
-        ):
+        elif not _FAR_CLOSER * _step(trailing) < _step(leading) and not is_recent.all():
             choices = ("day_first", *["month_first"] * bool(a.max() <= 12), "year_first")
             cause = f"the date in {example!r} could begin or end with its year"
             raise NeedsSettingError(cause, "date_order", choices)

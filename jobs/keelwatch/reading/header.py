@@ -151,6 +151,9 @@ class _Lines:
     def _is_engines(self, row: int) -> bool:
         return any(cell and is_engine(cell, self._engines) for cell in self._rows[row])
 
+    def _names_no_tag(self, row: int) -> bool:
+        return all(key_of(cell) in (*words.VALUE, *words.AVERAGE) for cell in self._cells(row))
+
     def _may_name(self, row: int) -> bool:
         """Beside a row that names the time, a row with other words there is a title."""
         label = self._label(row)
@@ -179,6 +182,9 @@ class _Lines:
             main = max(whole, key=worth)
         else:
             return []
+        tagged = [n for n in whole if key_of(self._label(n)) in words.TAG and n < main]
+        if tagged and self._names_no_tag(main):
+            main = tagged[0]
         rows = [main]
         while self._belongs(rows[-1] + 1, rows):
             rows.append(rows[-1] + 1)
@@ -253,6 +259,7 @@ class _Lines:
             if any(map(is_unit, self._cells(n)))
             or not (
                 self._is_figures(n)
+                or self._names_no_tag(n)
                 or key_of(self._label(n)) in (*words.REMARK, *words.TAG)
                 or any(len(cell.split()) > 1 and len(cell) > 8 for cell in self._cells(n))
             )

@@ -4,7 +4,7 @@ import re
 
 import pyarrow as pa
 
-from keelwatch.reading.words import words_of
+from keelwatch.reading.words import key_of, words_of
 
 LATITUDE, LONGITUDE = "latitude_deg", "longitude_deg"
 _NAMES = dict.fromkeys(("lat", "latitude", "breite", "latitud"), LATITUDE) | dict.fromkeys(
@@ -25,6 +25,10 @@ def axis_of(name: str) -> str | None:
     if "long" in words and set(words) - {"long", "gps", "pos", "position", "deg", "min", "sec"}:
         return None
     return next((_NAMES[word] for word in words if word in _NAMES), None)
+
+
+def names_hemisphere(name: str) -> bool:
+    return bool(axis_of(name) or re.search(r"^(gps)?(ns|ew|we$)|hemi", key_of(name)))
 
 
 def hemisphere_axis(cells: list[str]) -> str | None:

@@ -25,7 +25,12 @@ def tells_quality(cells: list[str]) -> bool:
     is_praised = any(re.fullmatch(_PRAISE, mark) for mark in marks) or (
         "ok" in marks and is_doubted
     )
-    return is_praised and 2 * sum(map(is_verdict, cells)) >= len(cells)
+    return is_praised and is_mostly_verdicts(cells)
+
+
+def is_mostly_verdicts(cells: list[str]) -> bool:
+    telling = [cell for cell in cells if cell.casefold() not in ("true", "false", "nan", "null")]
+    return 2 * sum(map(is_verdict, telling)) >= max(1, len(cells))
 
 
 def is_verdict(cell: str) -> bool:

@@ -1,5 +1,6 @@
 """Applying a layout: blocks of cells become one column of values for each tag."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ from keelwatch.reading.quality_codes import BAD_QUALITY, is_denial, is_good
 from keelwatch.reading.source import Source
 from keelwatch.reading.tags import TagMap
 from keelwatch.reading.timestamps import Clock
-from keelwatch.reading.values import Series, has_content, series_of
+from keelwatch.reading.values import Series, has_content, series_of, with_hemispheres
 from keelwatch.reading.words import is_engine, plain, stem_of
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -57,6 +58,9 @@ class SeriesReader:
         self._ships: dict[int, set[object]] = {i: set() for i in first.layout.ships}
         self._devices: set[str] = set()
         self._tag_numbers: dict[str, int] = {}
+        self._units: dict[
+            tuple[str, str], str
+        ] = {}  # the last that a column gave, by device and tag
         self._names = self._distinct_names()
         sheet = first.sheet or ""
         self._sheets_device = (
@@ -171,7 +175,10 @@ class SeriesReader:
     def _is_one_logger(self) -> bool:
         """A lone name that is no engine's, such as PLC1, says nothing of the tags."""
         name, *others = self._devices or ("", "")
-        return not (others or self._stated.devices or is_engine(name, self._vessel.engines))
+        may_be_engine = is_engine(name, self._vessel.engines) or re.fullmatch(
+            r"port|ps|sb|[2-9]", plain(name)
+        )
+        return not (others or self._stated.devices or may_be_engine)
 
     def _series(
         self, tag: str, device: str, unit: str | None, cells: pa.Array, is_position: bool = False
@@ -232,7 +239,9 @@ class SeriesReader:
                 if column.null_count > cells[i].null_count:
                     self.tally.reasons[BAD_QUALITY] = None
             units, unit_of = ([None], None) if value.unit is None else _codes(cells[value.unit])
-            for number, unit in enumerate(units):
+            self._units |= {(device, str(i)): unit for unit in units if unit}
+            for number, given in enumerate(units):
+                unit = given or self._units.get((device, str(i)))
                 own = pc.if_else(unit_of == number, column, None) if units[1:] else column
                 owner = header.device(i) or device
                 series += self._series(
@@ -285,9 +294,13 @@ class SeriesReader:
             places = pair_of.astype(np.int64) * len(instants.dictionary) + instant_of
             self._check_repeats(places, cells[value.column].take(kept), tags, tag_of[kept])
         series, names = [], {}
-        for pair, picks in zip(pairs.dictionary.to_pylist(), row_at, strict=True):
-            tag, unit = tags[pair // len(units)], units[pair % len(units)]
+        named_pairs = [
+            (tags[n // len(units)], units[n % len(units)]) for n in pairs.dictionary.to_pylist()
+        ]
+        self._units |= {(device, tag): unit for tag, unit in named_pairs if tag and unit}
+        for (tag, unit), picks in zip(named_pairs, row_at, strict=True):
             if tag:
+                unit = unit or self._units.get((device, tag))
                 own = cells[value.column].take(pa.array(picks, mask=picks < 0))
                 series += self._series(tag, device, unit or layout.header.unit(value.column), own)
                 names[tag] = series[-1].name
@@ -299,7 +312,7 @@ class SeriesReader:
             self._count_disorder(
                 self._orders[value.time, device], stamps, numbers[tag_of[kept]], is_tidy, named
             )
-        yield instants.dictionary, series
+        yield instants.dictionary, with_hemispheres(series, self._tags.axis)
 
     def _check_repeats(
         self, places: np.ndarray, values: pa.Array, tags: list[str | None], tag_of: np.ndarray

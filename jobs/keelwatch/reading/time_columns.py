@@ -18,12 +18,14 @@ from keelwatch_udfs.engine.errors import KeelwatchError
 # Times of something other than the measurement.
 _ASIDE = re.compile(
     r"receiv|ingest|insert|creat|updat|modif|server|export|upload|arriv|stored|import|sync"
-    r"|^(start|stop|eta|etd)$|last|next|due"
+    r"|^(eta|etd)$|last|next|due"
 )
 _ZONE_NAME = re.compile(
     r"(utc|gmt|tz|time|zone|timezone)offset\w*|timezone\w*|tz|zeitzone|tidssone"
 )
-_ZONE_IN_TITLE = r"(?i)\b(time ?zone|zeitzone|tz|zone|times? (?:are |is )?in)\b[\s:=]*(.+)"
+_ZONE_IN_TITLE = (
+    r"(?i)\b(time ?zone|zeitzone|tz|zone|(?:utc |gmt )?offset|time(?:stamp)?s?)\b[\s:=]*(.+)"
+)
 _QUARTER_HOUR = 900
 
 
@@ -85,6 +87,14 @@ def _candidates(table: Sampled, free: list[int]) -> list[tuple[int, ...]]:
         elif is_named or (cells and 2 * sum(map(is_clock, cells)) > len(cells)):
             clocks.append(i)
 
+    for i in days[1:]:
+        if (
+            is_time_name(names[i])
+            and all(map(is_clock, table.cells(i)))
+            and "dat" not in table.keys[i]
+        ):
+            days.remove(i)  # 10.00.00
+            clocks.append(i)
     found: list[tuple[int, ...]] = [(i,) for i in instants]
     for clock in clocks if days else ():
         is_spelled = any(map(is_clock, table.cells(clock)))
@@ -103,6 +113,10 @@ def _candidates(table: Sampled, free: list[int]) -> list[tuple[int, ...]]:
                 found.append((day, clock, *near[-1:]))
     if len(instants) == len(found) == len(halves) == 1:
         found = [(*instants, *halves)]
+    if days and not found and (hours := table.named(("hour", "hr", "hh", "stunde"), free)):
+        raise LayoutError(
+            f"{table.listed(hours)} looks like a part of the time", "set time and time_format"
+        )
     named = [i for i in clocks if is_time_name(names[i])]
     return sorted(found) or [(i,) for i in days or counts[:1] or named[:1]]
 
@@ -145,7 +159,8 @@ def _stem(name: str) -> str:
 
 
 def _is_aside(table: Sampled, columns: tuple[int, ...]) -> bool:
-    return any(map(_ASIDE.search, words_of(table.header.names[columns[-1]])))
+    is_of_query = table.keys[columns[-1]] in ("start", "stop")
+    return is_of_query or any(map(_ASIDE.search, words_of(table.header.names[columns[-1]])))
 
 
 def _chosen(table: Sampled, found: list[tuple[int, ...]], zones: list[int]) -> Time:
@@ -153,7 +168,11 @@ def _chosen(table: Sampled, found: list[tuple[int, ...]], zones: list[int]) -> T
     if len(found) > 1:
         found = [own for own in found if not _is_aside(table, own)] or found
         moving = [own for own in found if len(table.cells(own[-1])) > 1 or own[2:]]
-        found = [own for own in found if own in moving or _is_named(table, own)] or found
+        named = [own for own in found if is_time_name(table.header.names[own[-1]])]
+        if moving or not named:  # one row cannot show which stand still
+            found = [own for own in found if own in moving or own in named] or found
+        else:
+            found = [own for own in found if _is_named(table, own)]
     times = [_zoned(table, own, zones) for own in found]
     if len(times) == 1:
         return times[0]
@@ -203,7 +222,14 @@ def _zone_columns(table: Sampled, free: list[int]) -> list[int]:
                 "set time_zone, or name it in zone if east is positive",
             )
         is_spelled = len(first) > 2 and not NUMBER.fullmatch(first) and zone_in(first) == first
+        is_spelled &= first.casefold() not in ("west", "wet")
         is_bare = key in ("zone", "offset") and first[:1] in ("+", "Z")
+        is_open = key == "offset" and re.fullmatch(r"-?([1-9]|1[0-4])(\.[05])?", first)
+        if is_open and len(table.cells(i)) <= 2 and not table.stated.time_zone:
+            raise LayoutError(
+                f"{table.listed([i])} may be the hours from UTC",
+                "name it in zone, or list it in readings",
+            )
         if first and (_ZONE_NAME.fullmatch(key) or is_spelled or is_bare):
             found.append(i)
     return found
@@ -225,7 +251,10 @@ def _zoned(table: Sampled, columns: tuple[int, ...], zones: list[int]) -> Time:
 def _zone_in_title(table: Sampled, columns: tuple[int, ...]) -> str | None:
     for line in table.header.title:
         match = re.search(_ZONE_IN_TITLE, line)
-        if match and (zone := zone_in(match[2])):
+        # The zone of a time in the title, such as that of the export, need not be the rows'.
+        if match and not re.search(r"\d[-/.]\d+[-/.]\d", line) and (zone := zone_in(match[2])):
+            if zone.isalpha() and not zone.isupper() and zone not in ("utc", "gmt"):
+                continue  # a word, such as `est.` or `West`
             # Windows writes `(UTC+01:00) Amsterdam` all through the summer.
             if re.search(r"[+-]\d\d:\d\d\) *\w", match[2]):
                 return None if "time_zone" in table.vessel.model_fields_set else match[2]

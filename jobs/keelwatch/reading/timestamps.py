@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from keelwatch.config.vessel import Logging
 from keelwatch.reading.dates import Calendar, has, number
-from keelwatch.reading.layout import Time
+from keelwatch.reading.layout import LayoutError, Time
 from keelwatch.reading.spellings import DAY_ZERO, EPOCH, MIDNIGHT, RESPELLINGS, SERIAL, SPELLED
-from keelwatch.reading.zones import zone_of
+from keelwatch.reading.zones import check_season, zone_of
 
 UTC_TIME = pa.timestamp("us", tz="UTC")
 EARLIEST = datetime(1995, 1, 1, tzinfo=UTC)
@@ -25,7 +25,9 @@ class Clock:
     """Reads one column of times, block by block. `zone` is what the file says of all of them."""
 
     def __init__(self, logging: Logging, zone: str | None = None) -> None:
-        self._ships_zone, self._format = logging.time_zone, logging.stated.time_format
+        stated, self._heading = logging.stated, zone or ""
+        self._ships_zone, self._format = stated.time_zone or logging.time_zone, stated.time_format
+        self._is_stated = bool(stated.time_zone)
         self._zone = zone_of(zone or logging.time_zone, logging.time_zone, is_for_all_year=True)
         self._calendar = Calendar(logging.date_order, (datetime.now(UTC) + FURTHEST_AHEAD).date())
 
@@ -53,7 +55,10 @@ class Clock:
 
     def to_utc(self, cells: pa.Array) -> pa.Array:
         """UTC microseconds. Null where a cell is no time, or one that no ship's clock shows."""
-        return self._in_zone(cells, self._zone)
+        times = self._in_zone(cells, self._zone)
+        for end in filter(None, pc.min_max(times).as_py().values() if self._heading else ()):
+            check_season(self._heading, self._zone, end)
+        return times
 
     def _in_zone(self, cells: pa.Array, zone: tzinfo | None) -> pa.Array:
         if pa.types.is_date(cells.type):
@@ -95,16 +100,21 @@ class Clock:
         hour = np.where(has(field["half"], "m"), hour % 12 + 12 * has(field["half"], "p"), hour)
         seconds = np.where(is_valid & (second < 61), hour * 3600 + minute * 60 + second, np.nan)
         clock = pa.array(days + pd.to_timedelta(np.round(seconds * 1e6), unit="us"))
-        zones = field["zone"].fill_null("")
-        return pc.coalesce(
-            *(
-                _typed(
-                    pc.if_else(pc.equal(zones, name), clock, None),
-                    zone_of(name, self._ships_zone) if name else zone,
-                )
-                for name in zones.unique().to_pylist()
-            )
-        )
+        zones, times = field["zone"].fill_null(""), []
+        for name in zones.unique().to_pylist():
+            rows = pc.equal(zones, name)
+            own = self._named_zone(name, 2 * rows.true_count >= len(rows)) if name else zone
+            times.append(_typed(pc.if_else(rows, clock, None), own))
+        return pc.coalesce(*times)
+
+    def _named_zone(self, name: str, is_usual: bool) -> tzinfo | None:
+        """A stray word after one row's time costs only that row."""
+        try:
+            return zone_of(name, self._ships_zone)
+        except LayoutError:
+            if is_usual and not self._is_stated:
+                raise
+        return self._zone if is_usual else None
 
 
 def _tidy(cells: pa.Array) -> pa.Array:

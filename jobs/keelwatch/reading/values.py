@@ -1,13 +1,14 @@
 """One tag's cells, as numbers and as the words that are none."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from keelwatch.reading.numbers import is_text, split_units, to_numbers
-from keelwatch.reading.positions import to_degrees
+from keelwatch.reading.positions import hemisphere_axis, names_hemisphere, to_degrees
 from keelwatch.reading.words import plain
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -71,4 +72,21 @@ def series_of(
         # A bare number among cells of one unit is in that unit too.
         shared = series[0].unit if len(series) == 1 else None
         series.append(Series(tag, unit or shared, bare.take(rows), words))
+    return series
+
+
+def with_hemispheres(series: list[Series], axis_of: Callable[[str], str | None]) -> list[Series]:
+    """In a long file, N or S and E or W may be tags of their own. A position needs its letter."""
+    for side in series:
+        if side.words is None or not names_hemisphere(side.tag):
+            continue
+        letters = pc.utf8_lower(pc.utf8_trim_whitespace(side.words))
+        if axis := hemisphere_axis(letters.drop_null().unique().to_pylist()):
+            sign = pc.if_else(pc.match_substring_regex(letters, "^[sw]"), -1.0, 1.0)
+            series = [
+                replace(one, numbers=pc.multiply(pc.abs(one.numbers), sign))
+                if axis_of(one.tag) == axis
+                else one
+                for one in series
+            ]
     return series

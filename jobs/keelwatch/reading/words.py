@@ -63,10 +63,13 @@ STATUS = _known(
     "status state flag flags q valid good zustand tilstand état statut estado stato статус "
     "상태 状態 状态 质量"
 )
+# `Signal quality` is the whole row's, as `Quality` is.
+OF_ANY_VALUE = _known("value tag data signal sensor opc opcua row record sample measurement point")
 DOUBT = _known("questionable isquestionable isbad bad invalid isinvalid suspect")
 SHIP = _known("vesselid vessel ship shipid imo vesselname shipname")
 DEVICE = _known(
-    "engineid engine enginename engineno device deviceid devicename equipment equipmentid asset "
+    "engineid engine enginename engineno enginenumber unitno unitid device deviceid devicename "
+    "equipment equipmentid asset "
     "assetid assetname machine machineid gerät maschine anlage maskin équipement equipo "
     "dispositivo 장비 機器 设备"
 )
@@ -81,7 +84,8 @@ _UNCONVERTED = _known(
 )
 _ENGINE = (
     r"(?:me|dg|ae|ge|aux|auxengine|auxeng|auxiliaryengine|gen|genset|generator"
-    r"|dieselgenerator)\d{0,2}|(?:engine|eng)\d"
+    r"|dieselgenerator)\d{0,2}|(?:engine|eng|g)\d"
+    r"|stbd|starboard|(?:me|engine)(?:port|stbd|ps|sb)|(?:port|stbd|starboard)(?:me|engine)"
 )
 BRACKET = r"[\[(]([^\[\]()]*)[\])]"
 NUMBER = re.compile(r"[+\-−(]?[\d.,' \xa0]*\d([eE][+-]?\d+)?\)?")
@@ -115,6 +119,8 @@ def stem_of(name: str, kind: tuple[str, ...]) -> str | None:
     words = words_of(name)
     if "".join(word for word in words if not word.isdigit()) in kind:
         return ""  # writers number the names that repeat
+    if any(plain(inside) in kind for inside in brackets(name)):
+        return "".join(words)
     for count in (3, 2, 1):
         if "".join(words[-count:]) in kind:
             return "".join(words[:-count])

@@ -13,6 +13,10 @@ _HOURS = _NO_SUMMER_TIME | {
     **{"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pdt": -7, "akst": -9, "akdt": -8},
     **{"aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
 }
+_REGIONS = dict.fromkeys(("cet", "cest", "mez", "mesz"), "Europe/Berlin") | {
+    **dict.fromkeys(("eet", "eest"), "Europe/Athens"),
+    **dict.fromkeys(("est", "edt"), "America/New_York"),
+}
 _AMBIGUOUS = ("cst", "cdt", "ist", "bst", "ast", "pst", "gst")
 _OFFSET = r"(?:utc|gmt|z)? ?([+\-−]?) ?(\d\d?)(?::?(\d\d)(?::00)?|[.,](\d\d?))? ?h?"
 _IN_TEXT = (
@@ -59,9 +63,23 @@ def zone_of(text: str, ships_zone: str, is_for_all_year: bool = False) -> tzinfo
             return timezone(timedelta(minutes=-minutes if match[1] in ("-", "−") else minutes))
     if (own := _in_season(name, ships_zone)) is not None:
         return ZoneInfo(ships_zone) if is_for_all_year else timezone(own)
-    if name in (_NO_SUMMER_TIME if is_for_all_year else _HOURS):
+    if name in ({*_NO_SUMMER_TIME, *_REGIONS} if is_for_all_year else _HOURS):
         return timezone(timedelta(hours=_HOURS[name]))
     raise LayoutError(
         f"the time zone {text!r} is unknown, or has several meanings",
         "set time_zone, such as Europe/Oslo",
     )
+
+
+def check_season(text: str, zone: tzinfo, at: datetime) -> None:
+    """In summer, a column headed `CET` may or may not follow the clocks."""
+    region = _REGIONS.get(text.strip(" []()").casefold())
+    if (
+        region
+        and isinstance(zone, timezone)
+        and at.astimezone(ZoneInfo(region)).utcoffset() != zone.utcoffset(None)
+    ):
+        raise LayoutError(
+            f"its times are headed {text!r}, which is not in force on {at:%Y-%m-%d}",
+            f"set time_zone, such as {region} or Etc/GMT-1",
+        )

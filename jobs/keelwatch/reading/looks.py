@@ -1,0 +1,35 @@
+"""What a column looks like, going by its cells."""
+
+from keelwatch.reading import words
+from keelwatch.reading.layout import LayoutError
+from keelwatch.reading.quality_codes import tells_quality
+from keelwatch.reading.sampled import Sampled
+from keelwatch.reading.spellings import is_clock, is_half, is_timestamp
+from keelwatch.reading.words import (
+    is_unit,
+)
+
+ANY_QUALITY = (*words.QUALITY, *words.STATUS, *words.DOUBT)
+IF_A_SENSOR = "or list it in readings or ignore"
+
+
+def holds_quality(table: Sampled, column: int) -> bool:
+    return table.is_text(column) and tells_quality(table.cells(column))
+
+
+def holds_times(table: Sampled, column: int) -> bool:
+    return any(is_timestamp(c) or is_clock(c) or is_half(c) for c in table.cells(column)[:1])
+
+
+def holds_units(table: Sampled, column: int) -> bool:
+    cells = table.cells(column) if table.is_text(column) else []
+    units = [cell for cell in cells if is_unit(cell)]
+    # A lone letter may be a point of the compass, or a mode.
+    return 2 * len(units) > len(cells) and any(unit[1:] or unit == "%" for unit in units)
+
+
+def may_be_quality(table: Sampled, column: int) -> LayoutError:
+    return LayoutError(
+        f"{table.listed([column])} may tell which values are bad",
+        f"name it in quality or qualities, {IF_A_SENSOR}",
+    )
