@@ -111,7 +111,7 @@ READ = {
     "valid": (f"Time,ME1 RPM,Valid\n{T},81.5,true\n{U},0,false\n", RPM),
     "quality before its tag": (f"Time,Q_ME1 RPM,ME1 RPM\n{T},Good,81.5\n{U},Bad,0\n", RPM),
     "quality after each tag": (
-        f"Time,ME1 RPM,Quality,ME1 LO INLET PRESS,Quality\n{T},81.5,Good,2.8,Good\n{U},0,Bad,,Good\n",
+        f"Time,RPM,Quality,LO INLET PRESS,Quality\n{T},81.5,Good,2.8,Good\n{U},0,Bad,,Good\n",
         RPM | OIL,
     ),
     "a machine's status": (f"Time,ME1 RPM,Status\n{T},81.5,Running\n", RPM),
@@ -144,6 +144,9 @@ READ = {
         f"Time,Tag,Value\n{T},Latitude,5.25\n{T},NS,S\n{T},Longitude,0.5\n{T},EW,W\n",
         PLACE,
     ),
+    "a spreadsheet's signs": (f"Time,Latitude,Longitude\n{T},5.25-,(0.5)\n", PLACE),
+    "other marks of arc": (f"Time,Latitude,Longitude\n{T},5º15′00″S,-5e-01\n", PLACE),
+    "a remark of two lines": (f'Time,Remark,ME1 RPM\n{T},"at\nsea",81.5\n', RPM),
     "loggers": (f"Time,Device,Tag,Value\n{T},PLC1,ME1 RPM,81.5\n{T},PLC2,ME2 RPM,70\n", BOTH),
     "seconds of arc": (f"Time;Latitude;Longitude\n{T};S 5° 15' 00.0'';W 0° 30' 00''\n", PLACE),
     "minutes in columns": (

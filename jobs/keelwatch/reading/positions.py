@@ -1,6 +1,7 @@
 """Latitudes and longitudes as navigators write them."""
 
 import re
+import unicodedata
 
 import pyarrow as pa
 
@@ -14,8 +15,8 @@ _SIDES = {LATITUDE: ("n", "s", "north", "south"), LONGITUDE: ("e", "w", "east", 
 _LIMITS = {LATITUDE: 90, LONGITUDE: 180}
 _PART = r"\d+(?:[.,]\d+)?"
 _POSITION = re.compile(
-    rf"(?P<before>[a-z]+)? ?(?P<sign>[+\-−])? ?(?P<degrees>{_PART})(?: ?deg)?[°º˚d:\- ]*"
-    rf"(?:(?<![\d.,])(?P<minutes>{_PART})['′’m:\- ]*(?:(?<![\d.,])(?P<seconds>{_PART})[\"″”' ]*)?)?"
+    rf"(?P<before>[a-z]+)? ?(?P<sign>[+\-−])? ?(?P<degrees>{_PART})(?: ?deg)?[°o\u030ad:\- ]*"
+    rf"(?:(?<![\d.,])(?P<minutes>{_PART})['′’m:\- ]*(?:(?<![\d.,])(?P<seconds>{_PART})[\"′”' ]*)?)?"
     r",? ?(?P<after>[a-z]+)?"
 )
 
@@ -38,10 +39,18 @@ def hemisphere_axis(cells: list[str]) -> str | None:
 
 def to_degrees(cells: pa.Array, axis: str) -> pa.Array:
     """Null for whatever is no position on this axis."""
-    found = [_POSITION.fullmatch((cell or "").strip().casefold()) for cell in cells.to_pylist()]
+    texts = [_signed(unicodedata.normalize("NFKC", cell or "")) for cell in cells.to_pylist()]
+    found = [_POSITION.fullmatch(text) for text in texts]
     figures = [match for match in found if match and _number(match["degrees"])]
     in_nmea = 2 * sum(_is_nmea(match, axis) for match in figures) > len(figures)
     return pa.array([match and _degrees(match, axis, in_nmea) for match in found], pa.float64())
+
+
+def _signed(cell: str) -> str:
+    """With a spreadsheet's `(5.25)`, `5.25-` and `5e-05` as plain numbers."""
+    text = re.sub(r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2", cell.strip().casefold())
+    is_scientific = re.fullmatch(rf"[+-]?{_PART}e[+-]?\d\d?", text)
+    return f"{_number(text):.12f}" if is_scientific else text
 
 
 def is_nmea(cell: str) -> bool:

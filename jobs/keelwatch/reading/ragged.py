@@ -65,7 +65,7 @@ class Ragged:
         done, place = [], 0
         for line in re.finditer(rb"([^\r\n]+)[\r\n]*", text) if self._is_at_start else ():
             missing = self._width - len(cells_of(line[1].decode(), self._separator))
-            if missing <= 0 and self._short_rows is None:
+            if line[1].count(b'"') % 2 or (missing <= 0 and self._short_rows is None):
                 self._is_at_start = False
                 break
             done.append(line[1] + self._separator.encode() * missing + b"\n")
