@@ -10,7 +10,7 @@ from samples import reader, values_of
 
 def test_a_table_in_any_layout_is_read_right_or_refused(tmp_path):
     written, right = Counter(), Counter()
-    for seed in range(300):
+    for seed in range(500):
         export = Written(Random(seed))
         file = reader(tmp_path, "log.csv", export.text)
         written.update(export.kinds.items())
