@@ -41,7 +41,7 @@ def delimited_sources(
     header = find_header(first.above, data, first.time, vessel)
     width = len(header.names)
     short = list(takewhile(lambda row: len(row) < width, data))
-    whole = short + [row for row in data if len(row) == width] or data
+    whole = short + [row for row in data if len(row) >= width]
     columns = list(zip(*([*row[:width], *[""] * (width - len(row))] for row in whole), strict=True))
     table = Sampled(header, columns, vessel)
     layout = find_layout(table)

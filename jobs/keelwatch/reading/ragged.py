@@ -82,7 +82,8 @@ class Ragged:
 
     def trimmed(self, text: bytes, misfits: list[str]) -> bytes | None:
         """Without empty cells or a note beyond the last column, if any row has those."""
-        split = {row: row.split(self._separator) for row in misfits if "\n" not in row}
+        cell = re.compile(r'((?:"[^"]*+"|[^{0}])*+){0}'.format(re.escape(self._separator)))
+        split = {row: cell.findall(row + self._separator) for row in misfits if "\n" not in row}
         notes = {row: "".join(cells[self._width :]).strip(' "') for row, cells in split.items()}
         counts, mended = Counter(notes.values()), {}
         for row, note in notes.items():
