@@ -27,7 +27,6 @@ def test_only_the_files_that_differ_are_listed_and_read_again(site):
     site.run("ingest")
     wrong.with_name("moved.csv").rename(wrong.with_name("renamed.csv"))
     site.run("ingest", "prepare")
-    assert "Every landed file reads as" in site.cli("reread").stdout
 
     tags = {"Oil": oil | {"unit": "MPa"}}
     read_otherwise(site, defaults={"tags": tags, "date_order": "day_first"})

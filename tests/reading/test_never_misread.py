@@ -4,15 +4,21 @@ from collections import Counter
 from random import Random
 
 from exports import CHOICES, Written
+from keelwatch.config.fleet import Config
+from keelwatch.config.location import Location
+from keelwatch.reading.file import FileReader
+from keelwatch.reading.tags import TagMap
 from keelwatch_udfs.engine.errors import KeelwatchError
-from samples import reader, values_of
+from samples import values_of
 
 
 def test_a_table_in_any_layout_is_read_right_or_refused(tmp_path):
     written, right = Counter(), Counter()
+    path, tags = tmp_path / "log.csv", TagMap(Config(), "ship")
     for seed in range(500):
         export = Written(Random(seed))
-        file = reader(tmp_path, "log.csv", export.text)
+        path.write_bytes(export.text.encode())
+        file = FileReader(Location.parse(path), path.name, tags)
         written.update(export.kinds.items())
         try:
             found = values_of(file)

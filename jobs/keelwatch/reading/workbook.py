@@ -74,6 +74,6 @@ def _written_out(book: Path, decimal: str) -> dict[str, str]:
         raise ValueError(done.stderr.strip().rpartition("\n")[2][:200])
     if book.suffix != ".xlsx":
         raise KeelwatchError(
-            "a sheet is over the limit of 10 million cells. Save it as xlsx or CSV"
+            "a sheet is over the limit of 700 MB in memory. Save it as xlsx or CSV"
         )
     return sheets.write_all(sheets.streamed(book), book, decimal)
