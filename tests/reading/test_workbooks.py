@@ -46,6 +46,19 @@ def test_only_a_true_percent_format_multiplies_however_large_the_sheet(tmp_path,
     assert read(tmp_path, "a.xlsx", saved(sheet.parent))["load_pct"].tolist() == [75.5, 75]
 
 
+def test_a_unit_in_the_format_of_a_cell_is_its_unit(tmp_path):
+    names = ["Time", "LO INLET PRESS", "LOAD", "POWER"]
+    sheet = sheet_of([names, [ROWS[1][0], 0.25, 0.75, 8450]])
+    # The comma shows kW as MW, and leaves the number as it is.
+    for cell, code in (("B2", '0.00" MPa"'), ("C2", "0%"), ("D2", '0.0," MW"')):
+        sheet[cell].number_format = code
+    assert read(tmp_path, "a.xlsx", saved(sheet.parent)).to_dict("list") == {
+        "load_pct": [75],
+        "lube_oil_inlet_press_bar": [2.5],
+        "power_kw": [8450],
+    }
+
+
 def test_stated_rows_and_columns_count_as_the_sheet_does(tmp_path):
     sheet = sheet_of([[], [], [None, "A", "B"], [None, ROWS[1][0], 81.5]])
     stated = {"*.xlsx": {"header_rows": 3, "time": 2}}

@@ -1,17 +1,17 @@
 """What each column of a table is for. A column that could change what values mean must be used."""
 
+import re
 from dataclasses import replace
 
 from keelwatch.reading import words
 from keelwatch.reading.layout import Layout, LayoutError
 from keelwatch.reading.limits import check_columns
 from keelwatch.reading.long_columns import long_layout
+from keelwatch.reading.looks import names_its_engines
 from keelwatch.reading.sampled import Sampled
 from keelwatch.reading.time_columns import find_times
 from keelwatch.reading.wide_columns import wide_values
-from keelwatch.reading.words import (
-    is_engine,
-)
+from keelwatch.reading.words import engine_key, is_engine
 
 
 def find_layout(table: Sampled) -> Layout:
@@ -42,6 +42,8 @@ def _device(table: Sampled, free: list[int]) -> int | None:
         return table.place(table.stated.device, "device")
     stated = table.places([*(table.stated.tag or ()), table.stated.unit], "tag")
     free = [i for i in free if i not in stated]
+    if names_its_engines(table, free):  # only another main engine could contradict them
+        free = [i for i in free if any(re.match(r"me\d", engine_key(c)) for c in table.cells(i))]
     texts = [i for i in free if table.is_text(i)]
     shares = {
         i: sum(is_engine(cell, table.vessel.engines) for cell in cells) / len(cells)

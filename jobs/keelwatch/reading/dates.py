@@ -70,7 +70,7 @@ class Calendar:
         if against.any():
             raise KeelwatchError(
                 f"the date in {text[int(against.argmax())].as_py()!r} is not {self._order}. "
-                "Use one date order in the file, and check date_order in the config"
+                "Use one date order in the file and its header, and check date_order in the config"
             )
 
 

@@ -100,8 +100,10 @@ def find_header(above: Rows, data: Rows, time: int, vessel: Vessel) -> Header:
     while len(names) > width and not names[-1]:
         names.pop()
     names += [""] * (width - len(names)) * bool(name_rows)
-    units = above[units_row] if units_row is not None else ()
+    units: Sequence[str] = above[units_row] if units_row is not None else ()
     title = [" ".join(filter(None, row)) for n, row in enumerate(above) if n not in name_rows]
+    if units_row is None and stated.units_row is None and len(used) == 1:
+        units = [text for unit in _units_in(title) for text in (*[""] * used[0], unit)]
     return Header(
         tuple(names),
         tuple(units),
@@ -110,6 +112,14 @@ def find_header(above: Rows, data: Rows, time: int, vessel: Vessel) -> Header:
         tuple(name_rows),
         units_row,
     )
+
+
+def _units_in(title: list[str]) -> list[str]:
+    """A file of one sensor may begin with a line such as `Unit: MPa`."""
+    pairs = (line.partition(":") for line in title)
+    return [unit.strip() for key, _, unit in pairs if key_of(key) in words.UNIT and is_unit(unit)][
+        :1
+    ]
 
 
 def _is_time(cell: str) -> bool:

@@ -45,6 +45,7 @@ class Time:
     columns: tuple[int, ...]  # several where the date, the clock and AM or PM stand apart
     zone: str | None = None  # where the file or its stated layout has one
     zone_column: int | None = None
+    date_order: str | None = None  # where its header shows one
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Value:
     qualities: tuple[int, ...] = ()
     # Of a position that must be read as text: its degrees, minutes, seconds and hemisphere.
     parts: tuple[int, ...] = ()
+    is_nmea: bool = False
+    others: tuple[int, ...] = ()  # of a long table: where a row has its value, if not in `column`
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ class Layout:
     @property
     def plain_values(self) -> list[int]:
         """The columns that should hold bare numbers."""
-        return [value.column for value in self.values if not value.parts]
+        return [i for v in self.values if not v.parts for i in (v.column, *v.others)]
 
     def __str__(self) -> str:
         """For people, under the config's keys."""
@@ -104,7 +107,7 @@ class Layout:
             "time_zone": list(dict.fromkeys(time.zone for time in times if time.zone)),
             "zone": named(*(time.zone_column for time in times)),
             "tag": named(*self.tag),
-            "value": named(self.values[0].column) if self.is_long else [],
+            "value": named(*self.plain_values) if self.is_long else [],
             "unit": named(*(value.unit for value in self.values)),
             "quality": named(*self.qualities),
             "device": named(self.device),

@@ -10,22 +10,17 @@ from keelwatch.reading.looks import (
     holds_times,
     holds_units,
     may_be_quality,
+    names_its_engines,
 )
-from keelwatch.reading.quality_codes import is_mostly_verdicts, is_verdict
+from keelwatch.reading.quality_codes import is_mostly_verdicts, is_verdict, tells_state
 from keelwatch.reading.sampled import Sampled
-from keelwatch.reading.words import (
-    is_engine,
-    is_unit,
-    key_of,
-    stem_of,
-    words_of,
-)
+from keelwatch.reading.words import is_engine, is_unit, key_of, stem_of, words_of
 
 
 def long_layout(table: Sampled, layout: Layout, free: list[int], time: Time) -> Layout | None:
     stated = table.stated
     is_stated = bool(stated.shape == "long" or stated.value or stated.tag)
-    if stated.shape == "wide":
+    if stated.shape == "wide" or (not is_stated and names_its_engines(table, free)):
         return None
     given = {
         key: table.places(names, key)
@@ -54,8 +49,8 @@ def long_layout(table: Sampled, layout: Layout, free: list[int], time: Time) -> 
         units = [i for i in texts if holds_units(table, i)][-1:]
     texts = [i for i in texts if i not in units]
 
-    keys = [table.columns[i] for i in (*time.columns, layout.device) if i is not None]
-    repeats = len(set(zip(*keys, strict=True))) < len(keys[0])
+    keys = table.joined(i for i in (*time.columns, layout.device) if i is not None)
+    repeats = len(set(keys)) < len(keys)
     is_tagged = bool(table.named(words.SURE_TAG, tags)) and table.is_text(tags[0])
     varying = [i for i in tags + texts if table.is_text(i) and len(table.cells(i)) > 1]
     if not value:
@@ -87,8 +82,10 @@ def long_layout(table: Sampled, layout: Layout, free: list[int], time: Time) -> 
             tag, layout = (layout.device,), replace(layout, device=None)
     if stated.quality is not None:
         qualities = list(given["quality"])
-    own = Value(value[0], time, next(iter(units), None), tuple(qualities))
-    unused = [i for i in free if i not in (own.column, own.unit, *tag, *qualities)]
+    typed = table.named(words.TYPED_VALUE, free)
+    others = tuple(i for i in typed if i != value[0] and value[0] in typed)
+    own = Value(value[0], time, next(iter(units), None), tuple(qualities), others=others)
+    unused = [i for i in free if i not in (own.column, own.unit, *tag, *qualities, *others)]
     unused = [i for i in unused if table.keys[i] or table.cells(i)]
     for i in unused if stated.quality is None and not qualities else ():
         if table.keys[i] not in words.REMARK and is_mostly_verdicts(table.cells(i)):
@@ -100,9 +97,12 @@ def _long_qualities(table: Sampled, free: list[int]) -> list[int]:
     names = table.header.names
     sure = [i for i in free if stem_of(names[i], words.QUALITY) is not None]
     sure += [i for i in free if i not in sure and holds_quality(table, i)]
-    kinds = (*words.STATUS, "health", "error", "errorcode")
+    kinds = (*words.STATUS, *words.ERROR)
     vague = [i for i in free if stem_of(names[i], kinds) in ("", *words.OF_ANY_VALUE)]
+    vague = [i for i in vague if not tells_state(table.cells(i))]
     if sure:
+        if table.vessel.quality == "opc_da":  # a historian's own codes may stand beside OPC's
+            sure.sort(key=lambda i: ("192" not in table.cells(i), "opc" not in table.keys[i]))
         # Words beside a code say the same, and need no scheme.
         sure = [i for i in sure if table.is_text(i)] or sure[:1]
         vague = [i for i in vague if any(map(is_verdict, table.cells(i)))]

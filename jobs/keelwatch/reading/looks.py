@@ -1,20 +1,22 @@
 """What a column looks like, going by its cells."""
 
+import re
+
 from keelwatch.reading import words
 from keelwatch.reading.layout import LayoutError
-from keelwatch.reading.quality_codes import tells_quality
+from keelwatch.reading.quality_codes import is_da_codes, tells_quality
 from keelwatch.reading.sampled import Sampled
 from keelwatch.reading.spellings import is_clock, is_half, is_timestamp
-from keelwatch.reading.words import (
-    is_unit,
-)
+from keelwatch.reading.words import is_unit
 
 ANY_QUALITY = (*words.QUALITY, *words.STATUS, *words.DOUBT)
 IF_A_SENSOR = "or list it in readings or ignore"
 
 
 def holds_quality(table: Sampled, column: int) -> bool:
-    return table.is_text(column) and tells_quality(table.cells(column))
+    if table.is_text(column):
+        return tells_quality(table.cells(column))
+    return is_da_codes(table.columns[column])
 
 
 def holds_times(table: Sampled, column: int) -> bool:
@@ -26,6 +28,12 @@ def holds_units(table: Sampled, column: int) -> bool:
     units = [cell for cell in cells if is_unit(cell)]
     # A lone letter may be a point of the compass, or a mode.
     return 2 * len(units) > len(cells) and any(unit[1:] or unit == "%" for unit in units)
+
+
+def names_its_engines(table: Sampled, free: list[int]) -> bool:
+    """Whether most columns of numbers are headed like `ME1 RPM`, and so need no tag or device."""
+    numbers = [i for i in free if table.has_numbers(i)]
+    return 2 * sum(bool(re.match(r"me\d\D", table.keys[i])) for i in numbers) > len(numbers)
 
 
 def may_be_quality(table: Sampled, column: int) -> LayoutError:

@@ -13,10 +13,11 @@ _PROOF = (
     r"|\d{{1,3}}([{1}]\d{{3}}){{2,}})([eE][+-]?\d+)?$"
 )
 _WITH_UNIT = (
-    r"^\s*(?P<figure>[+\-−]?\d(?:[\d.,' \x{a0}]*\d)?(?:[eE][+-]?\d+)?)[\s\x{a0}\x{202f}]*"
-    r"(?P<unit>[A-Za-z°º℃℉](?:.*\S)?)\s*$"
+    r"^\s*(?P<figure>[+\-−]?\d(?:[\d.,' \x{a0}\x{202f}]*\d)?(?:[eE][+-]?\d+)?)[\s\x{a0}\x{202f}]*"
+    r"(?P<unit>[A-Za-z°º℃℉\x{3380}-\x{33df}](?:.*\S)?)\s*$"
 )
 _WITH_A_CLEAR_DOT = r"^(-?\d+(\.(\d\d?|\d{4,}))?)?$"  # or none: the usual case
+OTHER_MINUS = r"^\((.+)\)$|^([\d.,]+)-$"  # a spreadsheet's (5.25) and 5.25-
 _EITHER = r"^[+-]?\d{1,3}[.,]\d{3}$"
 
 
@@ -27,7 +28,7 @@ def is_text(cells: pa.Array) -> bool:
 def _tidy(cells: pa.Array) -> pa.Array:
     text = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), r"[\s'’]|%$", "")
     text = pc.replace_substring(text, "−", "-")
-    return pc.replace_substring_regex(text, r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2")
+    return pc.replace_substring_regex(text, OTHER_MINUS, r"-\1\2")
 
 
 def _example(cells: pa.Array, pattern: str) -> str | None:

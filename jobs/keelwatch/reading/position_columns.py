@@ -2,21 +2,28 @@
 
 import re
 
-from keelwatch.reading.positions import axis_of, hemisphere_axis, is_nmea, names_hemisphere
-from keelwatch.reading.sampled import Sampled
-from keelwatch.reading.words import (
-    words_of,
+from keelwatch.reading.layout import LayoutError
+from keelwatch.reading.positions import (
+    LONGITUDE,
+    axis_of,
+    hemisphere_axis,
+    names_hemisphere,
+    shows_nmea,
 )
+from keelwatch.reading.sampled import Sampled
+from keelwatch.reading.words import words_of
 
 
-def position_parts(table: Sampled, free: list[int]) -> dict[int, tuple[int, ...]]:
-    """By its first column, the columns of each position that is not one plain number."""
+def position_parts(table: Sampled, free: list[int]) -> tuple[dict[int, tuple[int, ...]], set[int]]:
+    """By its first column, the columns of each position that is not one plain number.
+
+    Also which of them are in NMEA's form.
+    """
     names = table.header.names
-    axes = {i: axis for i in free if (axis := axis_of(names[i])) and not table.is_text(i)}
-    axes |= {
+    axes = {
         i: axis
         for i in free
-        if (axis := axis_of(names[i])) and any(re.search(r"\d", c) for c in table.columns[i])
+        if (axis := axis_of(names[i])) and re.search(r"\d|^$", "".join(table.columns[i]))
     }
     parts: dict[int, tuple[int, ...]] = {}
     for i, axis in axes.items():
@@ -27,6 +34,11 @@ def position_parts(table: Sampled, free: list[int]) -> dict[int, tuple[int, ...]
         else:
             parts[i] = (i,)
     for i in free:
+        if "O" in table.columns[i] and LONGITUDE in (axes.get(i - 1), axes.get(i + 1)):
+            raise LayoutError(
+                f"the O in {table.listed([i])} may mean east or west",
+                "list that column in ignore if it means east; or export E and W",
+            )
         side = hemisphere_axis(table.cells(i)) if table.is_text(i) else None
         own = [first for first in parts if axes[first] == side]
         is_named = names_hemisphere(names[i])
@@ -35,8 +47,8 @@ def position_parts(table: Sampled, free: list[int]) -> dict[int, tuple[int, ...]
             parts[min(beside or own, key=lambda first: abs(first - i))] += (i,)
         elif side and is_named and i - 1 in free and table.has_numbers(i - 1):
             parts[i - 1], axes[i - 1] = (i - 1, i), side
-    return {
-        i: own
-        for i, own in parts.items()
-        if own[1:] or 2 * sum(map(is_nmea, table.cells(i))) > len(table.cells(i))
-    }
+    nmea = {i for i, own in parts.items() if shows_nmea(table.joined(own), axes[i])}
+    # Within a degree of 0°, only the other half of the position shows the form.
+    if nmea and len(parts) == len({axes[i] for i in parts}):
+        nmea = set(parts)
+    return {i: own for i, own in parts.items() if own[1:] or i in nmea}, nmea

@@ -1,21 +1,33 @@
 """Whether a logger vouches for a value. One number is good in one scheme and bad in another."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from keelwatch.reading.layout import LayoutError
 from keelwatch_udfs.engine.errors import NeedsSettingError
 
 BAD_QUALITY = "values of bad quality"
-_PRAISE = r"good.*|valid(?!at).*|gut|gültig|god|goed|bon|bonne|buen[oa]|buon[oa]|양호|良好?"
+_PRAISE = (
+    r"good.*|v[aá]lid(?!at).*|gut|gültig|god|gyldig|goed|geldig|bon|bonne|buen[oa]|buon[oa]"
+    r"|reliable|hyvä|양호|유효|良好?|好|有[效効]"
+)
+# An alarm system vouches for the value that it raises an alarm on.
+_CALM_OR_ALARM = r"norm(al)?|((high|low|hi|lo|common|no)[ _]?)?alarm"
 # A and V are IEC 61162's words for valid and void.
-_GOOD = re.compile(rf"{_PRAISE}|ok.*|true|yes|a|normal|정상|正常")
+_GOOD = re.compile(
+    rf"{_PRAISE}|ok.*|true|yes|ja|oui|a|pass(ed)?|healthy"
+    rf"|no[ _]?(error|fault)|{_CALM_OR_ALARM}|정상|正常"
+)
 _BAD = re.compile(
-    r"(bad|uncertain|invalid|questionable|suspect|doubtful|stale|fail|fault|err|timeout|comm"
+    r"(bad|uncertain|inv[aá]lid|questionable|suspect|doubtful|stale|fail|fault|err|timeout"
+    r"|comm(?!on|and)|(sens(or)?|wire)[ _.]*(fail|fault|err|break)|ugyldig|ongeldig"
     r"|offline|unknown|unavailable|missing|substitut|schlecht|ungültig|unsicher|dårlig|slecht"
     r"|mauvais).*|not?[ _].*|not(good|ok|valid|connected|available)|#?n/?a|nan|null|none|nok|no"
-    r"|false|v|mal[oa]|불량|不良|異常|异常"
+    r"|false|nein?|nee|non|v|huono|unreliable|mal[oa]|불량|고장|무효|不良|異常|异常|坏|故障|无效|無効"
 )
+_MACHINE_STATE = re.compile(r"run(ning)?|stop(ped)?|stand.?by|idle|auto|manual|at sea|in port")
+_DA_CODES = {"0", "4", "8", "12", "16", "20", "24", "28", "64", "68", "192"}
 
 
 def tells_quality(cells: list[str]) -> bool:
@@ -28,6 +40,18 @@ def tells_quality(cells: list[str]) -> bool:
     return is_praised and is_mostly_verdicts(cells)
 
 
+def tells_state(cells: list[str]) -> bool:
+    """Beside `Running`, a `Fault` is the machine's, and its sensors still measure."""
+    marks = [cell.casefold() for cell in cells]
+    is_of_signal = any(re.match(r"good|bad|invalid|sens", mark) for mark in marks)
+    return any(map(_MACHINE_STATE.fullmatch, marks)) and not is_of_signal
+
+
+def is_da_codes(column: Sequence[str]) -> bool:
+    """Mostly OPC DA's good, and else its bad. A sensor may stand at 192, but hardly jumps so."""
+    return {"192"} < set(column) <= _DA_CODES and 2 * column.count("192") >= len(column)
+
+
 def is_mostly_verdicts(cells: list[str]) -> bool:
     telling = [cell for cell in cells if cell.casefold() not in ("true", "false", "nan", "null")]
     return 2 * sum(map(is_verdict, telling)) >= max(1, len(cells))
@@ -36,8 +60,14 @@ def is_mostly_verdicts(cells: list[str]) -> bool:
 def is_verdict(cell: str) -> bool:
     """A word that could hardly be said of a machine's mode, or be a unit."""
     mark = cell.casefold()
-    is_vague = mark in ("a", "v", "yes", "no", "normal", "none") or mark.startswith(("off", "no "))
+    is_vague = re.fullmatch(
+        rf"a|v|yes|ja|oui|no|nein?|nee|none?|(off|no ).*|{_CALM_OR_ALARM}", mark
+    )
     return not is_vague and bool(_GOOD.fullmatch(mark) or _BAD.fullmatch(mark))
+
+
+def is_number_code(cell: str) -> bool:
+    return bool(re.fullmatch(r"-?\d+|0x[\da-fA-F]+", cell))
 
 
 def is_code(cell: str) -> bool:
@@ -46,8 +76,9 @@ def is_code(cell: str) -> bool:
 
 
 def is_denial(mark: str | None) -> bool:
-    """In a column such as `Questionable`, where a no is good."""
-    return (mark or "").strip().casefold() in ("", "0", "false", "no")
+    """In a column such as `Questionable` or `Error`, where a no is good."""
+    denials = r"|0|-|false|n|no|none|no ?error|ok|good|normal"
+    return bool(re.fullmatch(denials, (mark or "").strip().casefold()))
 
 
 @lru_cache(4096)
@@ -61,7 +92,7 @@ def is_good(mark: str | None, scheme: str | None, good: tuple[str, ...] | None =
     if _BAD.fullmatch(mark):
         return False
     # No OPC server writes a 1, and as a flag it may mean either.
-    if not re.fullmatch(r"-?\d+|0x[\da-f]+", mark) or (mark == "1" and scheme != "opc_da"):
+    if not is_number_code(mark) or (mark == "1" and scheme != "opc_da"):
         raise LayoutError(
             f"the quality {mark!r} is not known to be good or bad", "list the good ones in good"
         )

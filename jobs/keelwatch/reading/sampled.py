@@ -47,6 +47,10 @@ class Sampled:
     def cells(self, column: int) -> list[str]:
         return list(dict.fromkeys(filter(None, self.columns[column])))
 
+    def joined(self, columns: Iterable[int]) -> list[str]:
+        """Each row's cells in these columns, as one text."""
+        return list(map(" ".join, zip(*(self.columns[i] for i in columns), strict=True)))
+
     def has_numbers(self, column: int) -> bool:
         """With or without a unit after them."""
         return any(NUMBER.fullmatch(cell.partition(" ")[0]) for cell in self.columns[column])

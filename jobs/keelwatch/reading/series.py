@@ -53,14 +53,14 @@ class SeriesReader:
     ) -> None:
         self._source, self._layout, self._own_tag = first, first.layout, own_tag
         self._vessel, self._stated, self._tags, self.tally = vessel, vessel.stated, tags, tally
-        self._clocks = {time: Clock(vessel, time.zone) for time in first.layout.by_time}
+        self._clocks = {
+            time: Clock(vessel, time.zone, time.date_order) for time in first.layout.by_time
+        }
         self._orders: dict[tuple[Time, str], Order] = defaultdict(Order)
         self._ships: dict[int, set[object]] = {i: set() for i in first.layout.ships}
         self._devices: set[str] = set()
         self._tag_numbers: dict[str, int] = {}
-        self._units: dict[
-            tuple[str, str], str
-        ] = {}  # the last that a column gave, by device and tag
+        self._units: dict[tuple[str, str], str] = {}  # the last given, by device and tag
         self._names = self._distinct_names()
         sheet = first.sheet or ""
         self._sheets_device = (
@@ -181,21 +181,23 @@ class SeriesReader:
         return not (others or self._stated.devices or may_be_engine)
 
     def _series(
-        self, tag: str, device: str, unit: str | None, cells: pa.Array, is_position: bool = False
+        self, tag: str, device: str, unit: str | None, cells: pa.Array, is_nmea: bool = False
     ) -> list[Series]:
         for name, engine_id in self._stated.devices.items():
             if plain(name) == plain(device):
                 tag, device = (tag, engine_id) if engine_id else (f"{device} {tag}", "")
                 break
-        axis = self._tags.axis(tag) if is_position or is_text(cells) else None
-        found = series_of(tag, unit, cells, self._source.decimal or ".", axis)
+        axis = self._tags.axis(tag) if is_text(cells) else None
+        found = series_of(tag, unit, cells, self._source.decimal or ".", axis, is_nmea)
         return [replace(one, device=device) for one in found] if device else found
 
     def _good(self, cells: Cells, column: int) -> np.ndarray:
         marks, mark_of = _codes(cells[column])
-        listed = self._stated.good
-        if listed is None and stem_of(self._layout.header.names[column], words.DOUBT) is not None:
+        listed, name = self._stated.good, self._layout.header.names[column]
+        if listed is None and stem_of(name, (*words.DOUBT, *words.FAULT)) is not None:
             return np.array([is_denial(mark) for mark in marks])[mark_of]
+        if listed is None and stem_of(name, words.ASSENT) is not None:
+            marks = [{"1": "yes", "0": "no"}.get(mark or "", mark) for mark in marks]
         return np.array([is_good(mark, self._vessel.quality, listed) for mark in marks])[mark_of]
 
     def _count_disorder(
@@ -245,7 +247,7 @@ class SeriesReader:
                 own = pc.if_else(unit_of == number, column, None) if units[1:] else column
                 owner = header.device(i) or device
                 series += self._series(
-                    self._names[i], owner, unit or header.unit(i), own, bool(value.parts)
+                    self._names[i], owner, unit or header.unit(i), own, value.is_nmea
                 )
         stamps = times.cast(pa.int64()).to_numpy()
         if not (stamps[1:] > stamps[:-1]).all() and len(np.unique(stamps)) < len(stamps):
@@ -285,14 +287,14 @@ class SeriesReader:
         good = reduce(np.logical_and, (self._good(cells, i) for i in value.qualities), tagged)
         self.tally.reject(int((tagged & ~good).sum()), BAD_QUALITY)
 
-        kept = np.flatnonzero(good)
+        kept, given = np.flatnonzero(good), _first_given(cells, value)
         pair_of, instant_of = (part.indices.to_numpy()[kept] for part in (pairs, instants))
         row_at = np.full((len(pairs.dictionary), len(instants.dictionary)), -1, dtype=np.int32)
         row_at[pair_of, instant_of] = kept
         has_repeats = np.count_nonzero(row_at >= 0) < len(kept)
         if has_repeats:
             places = pair_of.astype(np.int64) * len(instants.dictionary) + instant_of
-            self._check_repeats(places, cells[value.column].take(kept), tags, tag_of[kept])
+            self._check_repeats(places, given.take(kept), tags, tag_of[kept])
         series, names = [], {}
         named_pairs = [
             (tags[n // len(units)], units[n % len(units)]) for n in pairs.dictionary.to_pylist()
@@ -301,7 +303,7 @@ class SeriesReader:
         for (tag, unit), picks in zip(named_pairs, row_at, strict=True):
             if tag:
                 unit = unit or self._units.get((device, tag))
-                own = cells[value.column].take(pa.array(picks, mask=picks < 0))
+                own = given.take(pa.array(picks, mask=picks < 0))
                 series += self._series(tag, device, unit or layout.header.unit(value.column), own)
                 names[tag] = series[-1].name
         if len(kept):
@@ -329,6 +331,14 @@ class SeriesReader:
 
 def _rows(cells: Cells, chosen: pa.Array) -> Cells:
     return {i: column.filter(chosen) for i, column in cells.items()}
+
+
+def _first_given(cells: Cells, value: Value) -> pa.Array:
+    own = [cells[i] for i in (value.column, *value.others)]
+    if not value.others:
+        return own[0]
+    kind = pa.string() if any(map(is_text, own)) else pa.float64()
+    return pc.coalesce(*(column.cast(kind, safe=False) for column in own))
 
 
 def _joined(cells: Cells, columns: tuple[int, ...]) -> pa.Array:

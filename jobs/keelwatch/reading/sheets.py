@@ -7,12 +7,11 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
-from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
 from keelwatch.reading.cells import as_text
-from keelwatch.reading.percentages import is_percent_format, marked_copy
+from keelwatch.reading.shown_units import PERCENT, marked_copies, shown_unit
 
 Sheet = tuple[str, int, Iterable[Sequence[Any]]]  # title, width, and rows from the first
 
@@ -33,22 +32,24 @@ def write_all(sheets: Iterable[Sheet], book: Path, decimal: str) -> dict[str, st
     return titles
 
 
-def _as_shown(share: float) -> float:
-    return round(100.0 * share, 12)
+def _as_shown(cell: Any, unit: str | None, decimal: str) -> Any:
+    if not unit or type(cell) not in (int, float):
+        return cell
+    return round(100.0 * cell, 12) if unit == PERCENT else f"{as_text(cell, decimal)} {unit}"
 
 
-def loaded(book: Path) -> Iterator[Sheet]:
+def loaded(book: Path, decimal: str) -> Iterator[Sheet]:
     from python_calamine import SheetTypeEnum, load_workbook
 
-    marked = marked_copy(book)
-    workbook, marks = load_workbook(book), marked and load_workbook(marked)
+    workbook = load_workbook(book)
+    marks = {unit: load_workbook(copy) for unit, copy in marked_copies(book)}
     for index, about in enumerate(workbook.sheets_metadata):
         if about.typ == SheetTypeEnum.WorkSheet:
-            numbers = _plain_numbers(marks, index) if marks else None
+            numbers = {unit: _plain_numbers(copy, index) for unit, copy in marks.items()}
             sheet = workbook.get_sheet_by_index(index, load_merged_cells=book.suffix != ".ods")
             if sheet.end:
                 merged = sheet.merged_cell_ranges if book.suffix != ".ods" else []
-                yield about.name, sheet.end[1] + 1, _rows(sheet, numbers, merged)
+                yield about.name, sheet.end[1] + 1, _rows(sheet, numbers, merged, decimal)
             del sheet
 
 
@@ -65,7 +66,9 @@ def _plain_numbers(marks: Any, index: int) -> list[bytes]:
     return [bytes(type(cell) in (int, float) for cell in row) for row in _grid(sheet)]
 
 
-def _rows(sheet: Any, numbers: list[bytes] | None, merged: list[Any]) -> Iterator[list[Any]]:
+def _rows(
+    sheet: Any, numbers: dict[str, list[bytes]], merged: list[Any], decimal: str
+) -> Iterator[list[Any]]:
     from python_calamine import CellError
 
     # A date that is merged down the rows of its day holds for each.
@@ -73,11 +76,11 @@ def _rows(sheet: Any, numbers: list[bytes] | None, merged: list[Any]) -> Iterato
     for (top, column), (bottom, _) in merged:
         tall.setdefault(top, []).append((column, bottom))
     days: dict[int, tuple[date, int]] = {}
-    masks = chain(numbers or (), repeat(b""))
-    for number, (row, is_plain) in enumerate(zip(_grid(sheet), masks, strict=False)):
-        for i in range(len(is_plain)):
-            if not is_plain[i] and type(row[i]) in (int, float):
-                row[i] = _as_shown(row[i])
+    for number, row in enumerate(_grid(sheet)):
+        for unit, masks in numbers.items():
+            for i, is_plain in enumerate(masks[number] if number < len(masks) else b""):
+                if not is_plain:
+                    row[i] = _as_shown(row[i], unit, decimal)
         for i, bottom in tall.get(number, ()):
             if row[i:] and type(row[i]) is date:
                 days[i] = row[i], bottom
@@ -86,13 +89,12 @@ def _rows(sheet: Any, numbers: list[bytes] | None, merged: list[Any]) -> Iterato
         yield [cell.value if type(cell) is CellError else cell for cell in row]
 
 
-def streamed(book: Path) -> Iterator[Sheet]:
+def streamed(book: Path, decimal: str) -> Iterator[Sheet]:
     """Far slower, but in little memory. Only for xlsx."""
     import openpyxl
 
     def shown(cell: Any) -> object:
-        is_share = type(cell.value) in (int, float) and is_percent_format(cell.number_format)
-        return _as_shown(cell.value) if is_share else cell.value
+        return _as_shown(cell.value, shown_unit(cell.number_format or ""), decimal)
 
     with book.open("rb") as file:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
@@ -112,7 +114,7 @@ def _main(path: str, decimal: str, memory: str) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # under a lower limit already
         resource.setrlimit(resource.RLIMIT_DATA, (int(memory), int(memory)))
-    print(json.dumps(write_all(loaded(Path(path)), Path(path), decimal)))
+    print(json.dumps(write_all(loaded(Path(path), decimal), Path(path), decimal)))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ MONTHS = {
     for name in names.split()
 }
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-zéû]{{0,7}}"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?:mo|di|mi|do|fr|sa|so)\.?,? )?"
 _ZONE = r"(?:utc|gmt)? ?[+-]\d\d?(?::?\d\d)?|z|[a-z]{3,4}|[a-z]+/[a-z_/+\d-]+"
 _CLOCK = (
     r"(?P<hour>\d{1,2})[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
@@ -31,6 +31,8 @@ SERIAL = r"^[3-6]\d{4}([.,]\d+)?$"  # a spreadsheet's days since 1900
 MIDNIGHT = r"[t ,_]+(0?0[:.]00([:.]00([.,]0+)?)?|12:00(:00)? ?am)z?$"
 # A spreadsheet or database may put its day zero before a bare time of day.
 DAY_ZERO = r"^(1899-12-3[01]|19[07]0-01-01|3[01][./]12[./]1899|12/3[01]/1899)[t ]"
+_MORNING, _AFTERNOON = "오전|午前|上午", "오후|午後|下午"
+HALF = rf"^([ap]\.? ?m\.?|{_MORNING}|{_AFTERNOON})$"
 _DAY = r"((?:19|20)\d\d)([01]\d)([0-3]\d)"
 # In turn, these bring other spellings to the one above.
 RESPELLINGS = (
@@ -38,12 +40,14 @@ RESPELLINGS = (
     (r"([+-]\d\d:?\d\d|z) ?(\[.+\]|\(.+\)|[a-z]{3,4})$", r"\1"),
     (r" ?[(\[]([^()]+)[)\]]$", r" \1"),
     (r"([ap])\. ?m\.?", r"\1m"),
-    (r" ?(오전|午前|上午) ?([\d:.]+)$", r" \2 am"),
-    (r" ?(오후|午後|下午) ?([\d:.]+)$", r" \2 pm"),
+    (r" ?[(（][月火水木金土日월화수목금토일][)）] ?| ?(星期|周)[一二三四五六日天] ?", " "),
+    (rf" ?({_MORNING}) ?([\d:.]*)$", r" \2 am"),
+    (rf" ?({_AFTERNOON}) ?([\d:.]*)$", r" \2 pm"),
+    (r"  ", " "),
     (r"(\d+) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일] ?", r"\1-\2-\3 "),
     (r"(\d+)[時时시h] ?(\d\d)[分분m] ?(\d\d)[秒초s]?", r"\1:\2:\3"),
     (r"(\d+)[時时시h] ?(\d\d)[分분]?$", r"\1:\2"),
-    (r" (at|@|-|um|kl\.?) | uhr$| hrs?$", " "),
+    (r" (at|@|-|um|kl\.?|de) | uhr$| hrs?$", " "),
     (rf"^{_WEEKDAY}([a-z]{{3}} \d\d?) (\d\d?:[\d:.]+(?: [^ ]+)?) (\d{{4}})$", r"\1 \3 \2"),
     (r"^(\d\d?)([a-z]{3})(\d\d)", r"\1-\2-\3"),
     (rf"^{_DAY}[t _-]?(\d\d):?(\d\d):?(\d\d)(\d{{3}})$", r"\1-\2-\3 \4:\5:\6.\7"),
@@ -98,7 +102,7 @@ def is_clock(cell: str) -> bool:
 
 
 def is_half(cell: str) -> bool:
-    return cell.lower().replace(".", "").replace(" ", "") in ("am", "pm")
+    return bool(re.match(HALF, cell.lower()))
 
 
 def has_zone(cell: str) -> bool:

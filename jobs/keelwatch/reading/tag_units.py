@@ -2,7 +2,15 @@
 
 import re
 
-from keelwatch.reading.words import AVERAGE, BRACKET, STATISTIC, brackets, is_unit, plain
+from keelwatch.reading.words import (
+    AVERAGE,
+    BRACKET,
+    STATISTIC,
+    brackets,
+    is_unit,
+    plain,
+    spelled_out,
+)
 from keelwatch_udfs.engine.errors import KeelwatchError
 from keelwatch_udfs.engine.units import conversion, converts
 
@@ -18,17 +26,23 @@ def without_remarks(tag: str) -> str:
     return re.sub(BRACKET, kept, tag).strip() or tag
 
 
+def _endings(tag: str) -> list[str]:
+    """Where a unit may stand outside brackets, the longest first. `PS` may be the port side."""
+    bare = re.sub(BRACKET, "", tag).rstrip(" }>")
+    ends = [bare[cut.end() :] for cut in re.finditer(r"^|[\s_,:/{<]+", bare)]
+    return [end for end in ends if len(end) > 2 or "°" in end or end == "MW"]
+
+
 def logged_unit(tag: str, given: str | None, stored: str, is_shortened: bool) -> str | None:
     """The unit of a mapped tag, from its name or as `given` elsewhere in the file.
 
     `is_shortened` says that the tag was mapped without its last bracket, which must then be a unit.
     """
+    tag, given = spelled_out(tag), given and spelled_out(given)
     inside = [text for text in brackets(tag) if plain(text) not in AVERAGE]
-    last_word = re.split(r"[\s_,]+", tag.strip())[-1]
     # A lone letter is as likely to be a bank or a side.
     named = [text for text in inside if is_unit(text) and (text[1:] or converts(text, stored))]
-    if not inside and (len(last_word) > 2 or "°" in last_word) and is_unit(last_word):
-        named = [last_word] * converts(last_word, stored)
+    named = named or [end for end in _endings(tag) if is_unit(end) and converts(end, stored)][:1]
     if (given or "").strip(" -[]()"):
         for unit in named:
             if converts(unit, stored) and conversion(unit, stored) != conversion(given, stored):

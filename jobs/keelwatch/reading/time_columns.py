@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from keelwatch.reading.layout import LayoutError, Time
+from keelwatch.reading.looks import holds_times
 from keelwatch.reading.sampled import Sampled
 from keelwatch.reading.spellings import DAY_ZERO, has_zone, is_clock, is_day, is_half, is_timestamp
 from keelwatch.reading.timestamps import Clock
 from keelwatch.reading.words import NUMBER, is_time_name, less_last_word, plain, time_stem, words_of
-from keelwatch.reading.zones import zone_in
+from keelwatch.reading.zones import zone_in, zone_of_city
 from keelwatch_udfs.engine.errors import KeelwatchError
 
 # Times of something other than the measurement.
@@ -21,11 +22,18 @@ _ASIDE = re.compile(
     r"|^(eta|etd)$|last|next|due"
 )
 _ZONE_NAME = re.compile(
-    r"(utc|gmt|tz|time|zone|timezone)offset\w*|timezone\w*|tz|zeitzone|tidssone"
+    r"(utc|gmt|tz|time|zone|timezone)offset\w*|(utc|gmt)diff\w*|timezone\w*|tz|zeitzone"
+    r"|tids?[sz]one?|tijdzone|fuseau(horaire)?|(zona|huso)horari[ao]|时区|タイムゾーン|시간대"
 )
 _ZONE_IN_TITLE = (
     r"(?i)\b(time ?zone|zeitzone|tz|zone|(?:utc |gmt )?offset|time(?:stamp)?s?)\b[\s:=]*(.+)"
 )
+# A year of four digits shows its place by itself.
+_ORDERS = {
+    "year_first": r"(yy|jj|aa)\Wmm\W(dd|tt)",
+    "day_first": r"(dd|tt|jj)\Wmm\W(yy|jj|aa)",
+    "month_first": r"mm\Wdd\Wyy",
+}
 _QUARTER_HOUR = 900
 
 
@@ -62,8 +70,25 @@ def find_times(table: Sampled, free: list[int]) -> dict[Time, list[int]]:
     if len(found) > 1 and (paired := _paired(table, found, free)):
         return groups | {zoned(columns): own for columns, own in paired.items()}
     time = _chosen(table, found, zones)
-    groups.setdefault(time, []).extend(i for i in free if i not in time.columns)
+    rest = [i for i in free if i not in time.columns]
+    _check_against_utc(table, time, rest)
+    groups.setdefault(time, []).extend(rest)
     return groups
+
+
+def _check_against_utc(table: Sampled, time: Time, rest: list[int]) -> None:
+    """A UTC clock without a date cannot be read, but shows a wrong zone."""
+    for i in rest:
+        name = table.header.names[i]
+        if is_time_name(name) and (zone_in(name) or "").upper() in ("UTC", "GMT"):
+            clocks = [re.fullmatch(r"(\d\d?):(\d\d)(:[\d.]+)?", c) for c in table.columns[i]]
+            shown = np.array([60 * int(c[1]) + int(c[2]) if c else np.nan for c in clocks])
+            apart = (_seconds(table, time) // 60 - shown) % 1440
+            if (apart[~np.isnan(apart)] > 0).all() and 2 * (apart % 15 == 0).sum() > len(apart):
+                raise LayoutError(
+                    f"its times are not those of {table.listed([i])}",
+                    "set time_zone, or list that column in ignore",
+                )
 
 
 def _candidates(table: Sampled, free: list[int]) -> list[tuple[int, ...]]:
@@ -78,10 +103,10 @@ def _candidates(table: Sampled, free: list[int]) -> list[tuple[int, ...]]:
         times = [cell for cell in cells if is_timestamp(cell, is_named, pattern)]
         times = [cell for cell in times if not re.match(DAY_ZERO, cell.lower())]
         if times and (is_named or 2 * len(times) > len(cells)):
-            if time_stem(names[i]) is None and NUMBER.fullmatch(times[0]) and not pattern:
-                counts.append(i)  # or epochs
-            elif is_named or not NUMBER.fullmatch(times[0]) or _has_value_named_like(table, i):
+            if is_named or not NUMBER.fullmatch(times[0]) or _has_value_named_like(table, i):
                 (days if all(map(is_day, times)) else instants).append(i)
+            else:  # or epochs, which a name such as `PLC time` makes likelier
+                counts.append(i)
         elif cells and all(map(is_half, cells)):
             halves.append(i)
         elif is_named or (cells and 2 * sum(map(is_clock, cells)) > len(cells)):
@@ -117,13 +142,16 @@ def _candidates(table: Sampled, free: list[int]) -> list[tuple[int, ...]]:
         raise LayoutError(
             f"{table.listed(hours)} looks like a part of the time", "set time and time_format"
         )
+    counts.sort(key=lambda i: time_stem(names[i]) is None)
     named = [i for i in clocks if is_time_name(names[i])]
     return sorted(found) or [(i,) for i in days or counts[:1] or named[:1]]
 
 
 def _has_value_named_like(table: Sampled, column: int) -> bool:
     """`RPM Time` beside `RPM` is a time, and `Running time` a counter."""
-    stem = time_stem(table.header.names[column]) or ""
+    stem = time_stem(table.header.names[column])
+    if stem is None:
+        return bool(table.stated.time_format)
     return any(key.startswith(stem) for i, key in enumerate(table.keys) if i != column)
 
 
@@ -202,9 +230,9 @@ def _states_zone(table: Sampled, time: Time) -> bool:
 
 def _seconds(table: Sampled, time: Time) -> np.ndarray:
     cells = [pa.array(column, pa.string()) for column in table.columns]
-    for order in (table.vessel.date_order, "day_first", "month_first"):
+    for order in (time.date_order, "day_first", "month_first"):
         with suppress(KeelwatchError):
-            clock = Clock(table.vessel.model_copy(update={"date_order": order}), time.zone)
+            clock = Clock(table.vessel, time.zone, order)
             stamps = clock.of_columns(cells, time).cast(pa.int64())
             return stamps.to_numpy(zero_copy_only=False) / 1e6
     return np.full(len(cells[0]), np.nan)
@@ -222,7 +250,10 @@ def _zone_columns(table: Sampled, free: list[int]) -> list[int]:
                 "set time_zone, or name it in zone if east is positive",
             )
         is_spelled = len(first) > 2 and not NUMBER.fullmatch(first) and zone_in(first) == first
-        is_spelled &= first.casefold() not in ("west", "wet")
+        if is_spelled and first.isalpha() and first.upper() not in ("UTC", "GMT"):
+            # Away from a time, `EST` may be a country.
+            is_placed = "zon" in key or (i > 0 and holds_times(table, i - 1))
+            is_spelled = is_placed and first.casefold() not in ("west", "wet")
         is_bare = key in ("zone", "offset") and first[:1] in ("+", "Z")
         is_open = key == "offset" and re.fullmatch(r"-?([1-9]|1[0-4])(\.[05])?", first)
         if is_open and len(table.cells(i)) <= 2 and not table.stated.time_zone:
@@ -235,14 +266,19 @@ def _zone_columns(table: Sampled, free: list[int]) -> list[int]:
     return found
 
 
-def _zone_above(table: Sampled, columns: tuple[int, ...]) -> str | None:
+def _above(table: Sampled, columns: tuple[int, ...]) -> list[str]:
     header = table.header
-    texts = [text for i in reversed(columns) for text in (header.names[i], header.unit(i)) if text]
-    return next(filter(None, map(zone_in, texts)), None)
+    return [text for i in reversed(columns) for text in (header.names[i], header.unit(i)) if text]
+
+
+def _zone_above(table: Sampled, columns: tuple[int, ...]) -> str | None:
+    return next(filter(None, map(zone_in, _above(table, columns))), None)
 
 
 def _zoned(table: Sampled, columns: tuple[int, ...], zones: list[int]) -> Time:
-    time = Time(columns, table.stated.time_zone or _zone_above(table, columns))
+    above = " ".join(_above(table, columns)).lower()
+    order = next((o for o, form in _ORDERS.items() if re.search(rf"(?<![a-z]){form}", above)), None)
+    time = Time(columns, table.stated.time_zone or _zone_above(table, columns), date_order=order)
     if zones and (table.stated.zone or not time.zone):
         return replace(time, zone_column=min(zones, key=lambda i: abs(i - columns[-1] - 0.5)))
     return time if time.zone else replace(time, zone=_zone_in_title(table, columns))
@@ -257,7 +293,8 @@ def _zone_in_title(table: Sampled, columns: tuple[int, ...]) -> str | None:
                 continue  # a word, such as `est.` or `West`
             # Windows writes `(UTC+01:00) Amsterdam` all through the summer.
             if re.search(r"[+-]\d\d:\d\d\) *\w", match[2]):
-                return None if "time_zone" in table.vessel.model_fields_set else match[2]
+                is_set = "time_zone" in table.vessel.model_fields_set
+                return None if is_set else zone_of_city(match[2]) or match[2]
             is_local = any("local" in plain(table.header.names[i]) for i in columns)
             return None if is_local and zone.casefold() in ("utc", "gmt") else zone
     return None

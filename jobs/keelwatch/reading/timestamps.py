@@ -11,7 +11,15 @@ import pyarrow.compute as pc
 from keelwatch.config.vessel import Logging
 from keelwatch.reading.dates import Calendar, has, number
 from keelwatch.reading.layout import LayoutError, Time
-from keelwatch.reading.spellings import DAY_ZERO, EPOCH, MIDNIGHT, RESPELLINGS, SERIAL, SPELLED
+from keelwatch.reading.spellings import (
+    DAY_ZERO,
+    EPOCH,
+    HALF,
+    MIDNIGHT,
+    RESPELLINGS,
+    SERIAL,
+    SPELLED,
+)
 from keelwatch.reading.zones import check_season, zone_of
 
 UTC_TIME = pa.timestamp("us", tz="UTC")
@@ -22,14 +30,15 @@ _SPREADSHEET_DAYS_TO_1970 = 25_569
 
 
 class Clock:
-    """Reads one column of times, block by block. `zone` is what the file says of all of them."""
+    """Reads one column of times, block by block, in the zone and order that its header gives."""
 
-    def __init__(self, logging: Logging, zone: str | None = None) -> None:
+    def __init__(self, logging: Logging, zone: str | None = None, order: str | None = None) -> None:
         stated, self._heading = logging.stated, zone or ""
         self._ships_zone, self._format = stated.time_zone or logging.time_zone, stated.time_format
         self._is_stated = bool(stated.time_zone)
         self._zone = zone_of(zone or logging.time_zone, logging.time_zone, is_for_all_year=True)
-        self._calendar = Calendar(logging.date_order, (datetime.now(UTC) + FURTHEST_AHEAD).date())
+        last = (datetime.now(UTC) + FURTHEST_AHEAD).date()
+        self._calendar = Calendar(order or logging.date_order, last)
 
     def of_columns(self, cells: Sequence[pa.Array], time: Time) -> pa.Array:
         parts = [cells[i] for i in time.columns]
@@ -133,7 +142,7 @@ def _respelled(text: pa.Array) -> pa.Array:
 
 def _joined(day: pa.Array, clock: pa.Array, *more: pa.Array) -> pa.Array:
     """A date, a time of day and perhaps AM or PM, as one text."""
-    if has(clock, r"^[ap]\.? ?m\.?$").any():
+    if has(clock, HALF).any():
         return pc.binary_join_element_wise(day, clock, " ")
     day = pc.replace_substring_regex(day, MIDNIGHT, "")
     if (is_serial := has(day, r"^[3-6]\d{4}$")).any():

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from keelwatch.reading.numbers import is_text, split_units, to_numbers
-from keelwatch.reading.positions import hemisphere_axis, names_hemisphere, to_degrees
+from keelwatch.reading.positions import NEGATIVE, hemisphere_axis, names_hemisphere, to_degrees
 from keelwatch.reading.words import plain
 from keelwatch_udfs.engine.errors import KeelwatchError
 
@@ -42,7 +42,7 @@ def has_content(cells: pa.Array) -> pa.Array:
 
 
 def series_of(
-    tag: str, unit: str | None, cells: pa.Array, decimal: str, axis: str | None
+    tag: str, unit: str | None, cells: pa.Array, decimal: str, axis: str | None, is_nmea: bool
 ) -> list[Series]:
     """One for each unit that the cells are written in. `axis` says that they are positions."""
     kind = cells.type
@@ -55,7 +55,7 @@ def series_of(
     distinct = cells.dictionary_encode()
     text, rows = distinct.dictionary.cast(pa.string()), distinct.indices
     if axis:
-        numbers, units = to_degrees(text, axis), None
+        numbers, units = to_degrees(text, axis, is_nmea), None
     else:
         figures, units = split_units(text)
         numbers = to_numbers(figures, decimal)
@@ -82,7 +82,7 @@ def with_hemispheres(series: list[Series], axis_of: Callable[[str], str | None])
             continue
         letters = pc.utf8_lower(pc.utf8_trim_whitespace(side.words))
         if axis := hemisphere_axis(letters.drop_null().unique().to_pylist()):
-            sign = pc.if_else(pc.match_substring_regex(letters, "^[sw]"), -1.0, 1.0)
+            sign = pc.if_else(pc.match_substring_regex(letters, f"^({NEGATIVE})$"), -1.0, 1.0)
             series = [
                 replace(one, numbers=pc.multiply(pc.abs(one.numbers), sign))
                 if axis_of(one.tag) == axis

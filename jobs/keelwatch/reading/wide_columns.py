@@ -13,15 +13,15 @@ from keelwatch.reading.looks import (
     may_be_quality,
 )
 from keelwatch.reading.position_columns import position_parts
-from keelwatch.reading.quality_codes import is_code, is_verdict
-from keelwatch.reading.sampled import Sampled
-from keelwatch.reading.words import (
-    is_unit,
-    key_of,
-    less_last_word,
-    plain,
-    stem_of,
+from keelwatch.reading.quality_codes import (
+    is_code,
+    is_mostly_verdicts,
+    is_number_code,
+    is_verdict,
+    tells_state,
 )
+from keelwatch.reading.sampled import Sampled
+from keelwatch.reading.words import is_unit, key_of, less_last_word, plain, stem_of, words_of
 
 _NOBODY = "?"  # a stem that no column has
 
@@ -39,7 +39,7 @@ def wide_values(
     row_unit = table.places([stated.unit], "unit")
     taken = {*units.values(), *of_rows, *row_unit, *(i for own in qualities.values() for i in own)}
     free = [i for i in free if i not in taken]
-    parts = position_parts(table, free)
+    parts, nmea = position_parts(table, free)
     taken = {i for column, own in parts.items() for i in own if i != column}
     free = [i for i in free if i not in taken]
 
@@ -51,7 +51,9 @@ def wide_values(
         if stem is not None
     }
     for i in stems.keys() - marks.keys():
-        if holds_quality(table, i):
+        if (stem := _fault_stem(table, i)) is not None:
+            marks[i] = stem
+        elif holds_quality(table, i):
             marks[i] = _stem_by_place(table, i)
     columns = sorted({*free, *sensors} - marks.keys() - unit_stems.keys())
     owners = _Owners(table, columns)
@@ -74,6 +76,7 @@ def wide_values(
             units.get(i, next(iter(row_unit), None)),
             (*of_rows, *qualities.get(i, ())),
             parts.get(i, ()),
+            i in nmea,
         )
         for i in sorted(columns)
     )
@@ -82,6 +85,16 @@ def wide_values(
 def _stem_by_place(table: Sampled, column: int) -> str:
     """Of a column that only its cells give away. Without a name, it is its neighbour's."""
     return table.keys[column] and (less_last_word(table.header.names[column]) or _NOBODY)
+
+
+def _fault_stem(table: Sampled, column: int) -> str | None:
+    """`Sensor fault` speaks of values, and a bare `Fault` of the machine."""
+    stem, cells = stem_of(table.header.names[column], words.FAULT), table.cells(column)
+    if stem in words.OF_ANY_VALUE:
+        return ""
+    return (
+        stem if (stem or table.keys[column] in words.ERROR) and is_mostly_verdicts(cells) else None
+    )
 
 
 def _unit_stem(table: Sampled, column: int) -> str | None:
@@ -121,18 +134,21 @@ class _Owners:
 def _vouches(table: Sampled, column: int, stem: str, owners: list[int]) -> bool:
     """Whether it tells the quality of values, and not the state of a machine."""
     name, cells = table.header.names[column], table.cells(column)
-    is_coded = bool(cells) and all(re.fullmatch(r"-?\d+|0x[\da-fA-F]+", cell) for cell in cells)
+    is_coded = bool(cells) and all(map(is_number_code, cells))
     is_sure = holds_quality(table, column) or (is_coded and any(map(is_code, cells)))
     is_named = stem_of(name, words.QUALITY) is not None
     if owners:
         is_said = table.is_text(column) and any(map(is_verdict, cells))
-        if is_sure or is_said or is_named or not cells or (is_coded and stem):
+        is_said &= not tells_state(cells)
+        if is_sure or is_said or is_named or set(cells) <= {"A", "V"} or (is_coded and stem):
             return True
-        if is_coded and (table.stated.good or table.keys[column] in words.DOUBT):
+        is_suspect = is_coded or all(len(cell) == 1 for cell in cells)
+        is_yes_or_no = stem_of(name, (*words.DOUBT, *words.ASSENT)) is not None
+        if (is_suspect and table.stated.good) or (is_yes_or_no and len(cells) <= 2):
             return True
-        is_suspect = is_coded
     else:
         is_suspect = holds_quality(table, column) or (is_sure and is_named)
+        is_suspect &= {*words_of(name)}.isdisjoint((*words.NO_VALUE, *words.REMARK))
     if is_suspect and table.vessel.quality != "ignore":
         raise may_be_quality(table, column)
     return False

@@ -37,14 +37,23 @@ TAG = SURE_TAG + _known(
     "sensor signal variable name field series metric parameter path point item topic key "
     "channelname sensorname signalname variablename varname metricname parametername pointname "
     "itemname tagpath datapoint measurand sensorid signalid pointid itemid nodeid localid "
-    "datachannelid measurement messstelle messpunkt kanal variablenname bezeichnung merkmal "
+    "measurename datachannelid measurement "
+    "messstelle messpunkt kanal variablenname bezeichnung merkmal "
     "navn namn naam nom nombre nome capteur señal canal etiqueta parametro parametre sensore "
     "тег параметр 태그 태그명 항목 タグ タグ名 項目 标签 测点 点名 位号"
 )
-VALUE = _known(
-    "value val reading valuey varvalue tagvalue measuredvalue numericvalue floatvalue doublevalue "
-    "pv wert messwert verdi værdi värde waarde valeur valor valore arvo wartość значение "
-    "값 측정값 値 測定値 值 数值"
+# A database has a column for each type, of which a row fills one.
+TYPED_VALUE = _known(
+    "floatvalue doublevalue realvalue intvalue integervalue longvalue dblv longv "
+    "measurevaluedouble measurevaluebigint"
+)
+VALUE = (
+    _known(
+        "value val reading valuey varvalue tagvalue measuredvalue numericvalue "
+        "pv wert messwert verdi værdi värde waarde valeur valor valore arvo wartość значение "
+        "값 측정값 値 測定値 值 数值"
+    )
+    + TYPED_VALUE
 )
 AVERAGE = _known("avg average mean actual act inst instant smp sample raw pv filtered calc")
 STATISTIC = _known("min max minimum maximum std stddev sd stdev sum tot total count sp setpoint")
@@ -56,22 +65,30 @@ UNIT = _known(
 QUALITY = _known(
     "quality qualitycode statuscode dataquality opcquality qualityflag qualitystatus qual qc "
     "qcflag qflag validity isvalid isgood qualität güte kvalitet kwaliteit qualité calidad "
-    "qualidade qualità laatu jakość качество 품질 品質 质量码"
+    "qualidade qualità laatu jakość качество 품질 品質 质量码 品质 qf dataintegrity"
 )
 # These may as well tell of the machine, so their cells decide.
-STATUS = _known(
-    "status state flag flags q valid good zustand tilstand état statut estado stato статус "
+ASSENT = _known("valid good ok gültig gyldig geldig valide válido")
+STATUS = ASSENT + _known(
+    "status state flag flags q qa sts health zustand tilstand état statut estado stato статус "
     "상태 状態 状态 质量"
 )
+ERROR = _known("error errorcode")
+FAULT = ERROR + _known("fault fail failure")
 # `Signal quality` is the whole row's, as `Quality` is.
-OF_ANY_VALUE = _known("value tag data signal sensor opc opcua row record sample measurement point")
+OF_ANY_VALUE = _known(
+    "value tag data signal sensor opc opcua row record sample measurement point daten wert "
+    "messwert 数据 信号 データ 데이터 신호"
+)
+# People call these good or bad too.
+NO_VALUE = _known("weather visibility ambient sea fuel oil water air condition")
 DOUBT = _known("questionable isquestionable isbad bad invalid isinvalid suspect")
 SHIP = _known("vesselid vessel ship shipid imo vesselname shipname")
 DEVICE = _known(
     "engineid engine enginename engineno enginenumber unitno unitid device deviceid devicename "
     "equipment equipmentid asset "
     "assetid assetname machine machineid gerät maschine anlage maskin équipement equipo "
-    "dispositivo 장비 機器 设备"
+    "dispositivo 장비 호기 機器 号機 设备 机组"
 )
 REMARK = _known("comment comments remark remarks note notes description annotation kommentar")
 _AROUND_TIME = _known(
@@ -84,10 +101,13 @@ _UNCONVERTED = _known(
 )
 _ENGINE = (
     r"(?:me|dg|ae|ge|aux|auxengine|auxeng|auxiliaryengine|gen|genset|generator"
-    r"|dieselgenerator)\d{0,2}|(?:engine|eng|g)\d"
+    r"|dieselgenerator|hilfsdiesel|hjelpemotor|hulpmotor|辅机|发电机|発電機|발전기)\d{0,2}"
+    r"|(?:engine|eng|g)\d"
     r"|stbd|starboard|(?:me|engine)(?:port|stbd|ps|sb)|(?:port|stbd|starboard)(?:me|engine)"
 )
-BRACKET = r"[\[(]([^\[\]()]*)[\])]"
+_MAIN_ENGINE = r"main(engine|eng)?|hauptmaschine|hovedmotor|hoofdmotor|(moteur|motor)principal|主[机機]|주기관?"
+BRACKET = r"[\[(（［【]([^\[\]()（）［］【】]*)[\])）］】]"
+_END_OF_COMPOUND = r"(?<=\w)(?=(?:qualitat|kvalitet|kwaliteit|状态|状態|상태|质量|品質|품질)$)"
 NUMBER = re.compile(r"[+\-−(]?[\d.,' \xa0]*\d([eE][+-]?\d+)?\)?")
 
 
@@ -100,7 +120,7 @@ def words_of(name: str) -> tuple[str, ...]:
     """Less what stands in brackets. `DateTimeUTC` has three."""
     text = _folded(re.sub(BRACKET, " ", name).strip() or name)
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
-    return tuple(re.findall(r"[^\W\d_]+|\d+", text.casefold()))
+    return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(_END_OF_COMPOUND, " ", text.casefold())))
 
 
 @_remembered
@@ -125,7 +145,7 @@ def stem_of(name: str, kind: tuple[str, ...]) -> str | None:
         if "".join(words[-count:]) in kind:
             return "".join(words[:-count])
         if "".join(words[:count]) in kind:
-            return "".join(words[count:])
+            return "".join(words[count + (words[count : count + 1] == ("of",)) :])
     return None
 
 
@@ -145,10 +165,15 @@ def is_time_name(name: str) -> bool:
     return time_stem(name) == ""
 
 
+def spelled_out(unit: str) -> str:
+    """East Asian keyboards have one sign for `MPa`, and wide letters."""
+    return re.sub(r"[\u3300-\u33ff\uff01-\uff5e]", lambda sign: _folded(sign[0]), unit)
+
+
 @_remembered
 def is_unit(text: str) -> bool:
     """Whether it looks like one, even if it converts to nothing."""
-    text = text.strip("[]() ")
+    text = spelled_out(text).strip("[]() ")
     is_ratio = re.fullmatch(
         r"(?:k?g|m?l|t|lb|gal|n?m|mm|k?w|r)[²³23]?/\w{1,3}|[°º]\w?", text.lower()
     )
@@ -160,7 +185,7 @@ def engine_key(text: str) -> str:
     """The same for `ME2`, `M/E No.2` and `No. 2 Main Engine`."""
     key = re.sub(r"^no0?(\d)(\D+)$", r"\2\1", plain(text))
     return re.sub(
-        r"^main(engine|eng)?(?=\d|$)", "me", re.sub(r"(?<=\D)(no)?0*(?=[1-9]\d?$)", "", key)
+        rf"^({_MAIN_ENGINE})(?=\d|$)", "me", re.sub(r"(?<=\D)(no)?0*(?=[1-9]\d?$)", "", key)
     )
 
 

@@ -76,4 +76,4 @@ def _written_out(book: Path, decimal: str) -> dict[str, str]:
         raise KeelwatchError(
             "a sheet is over the limit of 700 MB in memory. Save it as xlsx or CSV"
         )
-    return sheets.write_all(sheets.streamed(book), book, decimal)
+    return sheets.write_all(sheets.streamed(book, decimal), book, decimal)

@@ -17,6 +17,12 @@ _REGIONS = dict.fromkeys(("cet", "cest", "mez", "mesz"), "Europe/Berlin") | {
     **dict.fromkeys(("eet", "eest"), "Europe/Athens"),
     **dict.fromkeys(("est", "edt"), "America/New_York"),
 }
+_IN_OTHER_SCRIPTS = {
+    "北京时间": "Asia/Shanghai",
+    "日本(時間|標準時)": "Asia/Tokyo",
+    "한국 ?(시간|표준시)": "Asia/Seoul",
+    "世界[时時]|세계시": "UTC",
+}
 _AMBIGUOUS = ("cst", "cdt", "ist", "bst", "ast", "pst", "gst")
 _OFFSET = r"(?:utc|gmt|z)? ?([+\-−]?) ?(\d\d?)(?::?(\d\d)(?::00)?|[.,](\d\d?))? ?h?"
 _IN_TEXT = (
@@ -32,12 +38,23 @@ def _places() -> dict[str, str]:
 
 def zone_in(text: str) -> str | None:
     """The words for a zone in a header or title."""
+    if local := [zone for name, zone in _IN_OTHER_SCRIPTS.items() if re.search(name, text)]:
+        return local[0]
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z]{3})|(?<=[A-Z]{3})(?=[A-Z][a-z])", " ", text)
     spaced = re.sub(r"(?i)(?<=time|date|tamp)(?=utc)|(?<=utc)(?=time|date)", " ", spaced)
     found = re.findall(_IN_TEXT, spaced, re.IGNORECASE)
     places = [zone for zone in found if "/" in zone and zone.casefold() in _places()]
     rest = re.findall(_IN_TEXT, spaced.replace("/", " "), re.IGNORECASE)
     return next(iter(places + sorted(rest, key=len, reverse=True)), None)
+
+
+def zone_of_city(text: str) -> str | None:
+    """Of the first city in Windows' `(UTC+01:00) Amsterdam, Berlin` that has a zone of its own."""
+    cities = {
+        name.rpartition("/")[2]: zone for name, zone in sorted(_places().items()) if "/" in name
+    }
+    listed = re.split(r" *, *", text.partition(")")[2].strip().casefold())
+    return next(filter(None, (cities.get(city.replace(" ", "_")) for city in listed)), None)
 
 
 def _in_season(name: str, ships_zone: str) -> timedelta | None:
