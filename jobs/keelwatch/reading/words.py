@@ -105,7 +105,10 @@ _ENGINE = (
     r"|(?:engine|eng|g)\d"
     r"|stbd|starboard|(?:me|engine)(?:port|stbd|ps|sb)|(?:port|stbd|starboard)(?:me|engine)"
 )
-_MAIN_ENGINE = r"main(engine|eng)?|hauptmaschine|hovedmotor|hoofdmotor|(moteur|motor)principal|主[机機]|주기관?"
+_MAIN_ENGINE = (
+    r"main(engine|eng)?|hauptmaschine|hovedmotor|hoofdmotor|(moteur|motor)principal"
+    r"|主[机機]|주기관?"
+)
 BRACKET = r"[\[(（［【]([^\[\]()（）［］【】]*)[\])）］】]"
 _END_OF_COMPOUND = r"(?<=\w)(?=(?:qualitat|kvalitet|kwaliteit|状态|状態|상태|质量|品質|품질)$)"
 NUMBER = re.compile(r"[+\-−(]?[\d.,' \xa0]*\d([eE][+-]?\d+)?\)?")
