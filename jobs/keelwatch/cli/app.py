@@ -12,6 +12,7 @@ from keelwatch.cli import (
     maintenance,
     papers,
     queries,
+    rereading,
     simulation,
     stages,
 )
@@ -26,7 +27,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (stages, inspection, maintenance, corrections, queries, events, papers, simulation):
+for group in (
+    *(stages, inspection, maintenance, corrections, rereading),
+    *(queries, events, papers, simulation),
+):
     app.add_typer(group.commands)
 
 

@@ -43,15 +43,23 @@ def find_by_id(rows: list[Record], column: str, start: str, listing: str) -> Rec
 
 
 def find_engine(engines: list[EngineKey], vessel_id: str, engine_id: str | None) -> EngineKey:
+    vessel_id = _as_spelled(vessel_id, {engine.vessel_id for engine in engines})
     own = [engine for engine in engines if engine.vessel_id == vessel_id]
     if not own:
         hint = suggestion(vessel_id, {engine.vessel_id for engine in engines})
         raise KeelwatchError(f"The lake has no data of the vessel {vessel_id!r}. {hint}")
+    engine_id = engine_id and _as_spelled(engine_id, {engine.engine_id for engine in own})
     named = [engine for engine in own if engine_id in (None, engine.engine_id)]
     if len(named) != 1:
         choices = ", ".join(engine.engine_id for engine in own)
         raise KeelwatchError(f"Name the engine of {vessel_id}: one of {choices}.")
     return named[0]
+
+
+def _as_spelled(name: str, known: set[str]) -> str:
+    """Letter case only counts where it tells two names apart."""
+    alike = [one for one in known if one.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def find_component(lake: Lake, config: Config, engine: EngineKey, name: str | None) -> str | None:

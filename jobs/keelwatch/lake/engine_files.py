@@ -45,6 +45,7 @@ class DataFile:
     first_day: date = date.min  # all of time, in a table without days
     last_day: date = date.max
     columns: tuple[str, ...] = ()  # known only for a file just written
+    is_sequel: bool = False  # to one just written: the same source and day, and only later rows
 
     def of_vessel(self, vessel_id: str) -> DataFile:
         return replace(self, engine=self.engine._replace(vessel_id=vessel_id))

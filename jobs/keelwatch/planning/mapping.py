@@ -7,31 +7,45 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+import pyarrow as pa
+
 from keelwatch.lake.declaration import Record
+from keelwatch.reading.file import unmapped_name
 from keelwatch.reading.readings import NUMBERS, unmapped_column
-from keelwatch.reading.tags import TagMap, plain
+from keelwatch.reading.tags import TagMap
+from keelwatch.reading.values import Series
+from keelwatch.reading.words import plain
 from keelwatch_udfs.engine.errors import KeelwatchError
 
-Stated = tuple[str, str | None]  # a tag, with the unit that its file gives
+Stated = tuple[str, str | None, str, bool]  # a tag, its unit, device and `has_unit_in_cells`
 Fed = tuple[str | None, str]  # an engine, or None for all, and a channel
 
 
 class Mapped(NamedTuple):
     tag: str
     unit: str | None
+    device: str
+    has_unit_in_cells: bool
+    name: str  # under which it is kept while no channel claims it
     engine_id: str | None
     channel: str | None
     scale: float
     offset: float
 
     @classmethod
-    def by(cls, tags: TagMap, tag: str, unit: str | None) -> Self:
-        to = tags.destination(tag, unit)
-        return cls(tag, unit, to.engine_id, to.channel, *map(float, to.conversion))
+    def by(cls, tags: TagMap, stated: Stated) -> Self:
+        tag, unit, device, has_unit_in_cells = stated
+        to = tags.destination(tag, unit, device)
+        name = unmapped_name(Series(tag, unit, pa.nulls(0), None, device, has_unit_in_cells), tags)
+        return cls(*stated, name, to.engine_id, to.channel, *map(float, to.conversion))
+
+    @property
+    def stated(self) -> Stated:
+        return self.tag, self.unit, self.device, self.has_unit_in_cells
 
     @property
     def column(self) -> str:
-        return self.channel or unmapped_column(NUMBERS, self.tag)
+        return self.channel or unmapped_column(NUMBERS, self.name)
 
     @property
     def place(self) -> Fed:
@@ -69,7 +83,7 @@ def remapping(
     moves = {}
     for old in stored:
         with suppress(KeelwatchError):  # its unit does not suit the new channel
-            moves[old] = Mapped.by(tags, old.tag, old.unit)
+            moves[old] = Mapped.by(tags, old.stated)
     changed = [old for old in stored if moves.get(old) != old]
     if not changed:
         return None
@@ -87,7 +101,7 @@ def _is_one_to_one(moves: dict[Mapped, Mapped], taken: set[Fed]) -> bool:
     for old, new in moves.items():
         rescaling = old.conversion != new.conversion and (old.conversion, new.conversion)
         fates[old.place].add((new.place, rescaling))
-        rivals[new.place].add(old.place if old.channel else plain(old.tag))
+        rivals[new.place].add(old.place if old.channel else plain(old.device + old.tag))
     is_clear = all(len(own) == 1 for own in (*fates.values(), *rivals.values()))
     return is_clear and taken.isdisjoint(rivals) and all(old.scale for old in moves)
 
@@ -103,12 +117,13 @@ def inferred(
 
     def fitting(candidates: Iterable[Stated], channels: set[Fed]) -> list[Mapped]:
         found = []
-        for tag, unit in candidates:
+        for stated in candidates:
             with suppress(KeelwatchError):
-                found.append(Mapped.by(then, tag, unit))
-        return [m for m in found if (m.place in channels if m.channel else m.tag in unmapped)]
+                found.append(Mapped.by(then, stated))
+        return [m for m in found if (m.place in channels if m.channel else m.name in unmapped)]
 
     known = fitting(seen, fed)
     named = {*then.declared, *now.declared, *unmapped} - {m.tag for m in known}
-    guesses = fitting(((tag, None) for tag in sorted(named)), fed - {m.place for m in known})
+    bare = ((tag, None, "", False) for tag in sorted(named))
+    guesses = fitting(bare, fed - {m.place for m in known})
     return known + guesses, {m.tag for m in guesses}

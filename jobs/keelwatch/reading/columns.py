@@ -1,94 +1,64 @@
-"""What each column of a file is for: the time, a tag, a value, a unit, or a channel."""
+"""What each column of a table is for. A column that could change what values mean must be used."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+import re
+from dataclasses import replace
 
+from keelwatch.reading import words
+from keelwatch.reading.layout import Layout, LayoutError
 from keelwatch.reading.limits import check_columns
-from keelwatch.reading.tags import plain
-from keelwatch_udfs.engine.errors import KeelwatchError
-
-_TIME = ("timestamp", "datetime", "time", "ts", "date", "utc", "epoch", "readat")
-_TAG = ("tag", "tagname", "tagid", "channel", "channelid", "sensor", "signal", "variable", "name")
-_VALUE = ("value", "val", "reading")
-_UNIT = ("unit", "units", "uom")
-_QUALITY = ("quality", "qualitycode", "statuscode", "status")
-_OWNER = ("vesselid", "vessel", "ship", "shipid", "imo", "engineid", "engine")
+from keelwatch.reading.long_columns import long_layout
+from keelwatch.reading.looks import names_its_engines
+from keelwatch.reading.sampled import Sampled
+from keelwatch.reading.time_columns import find_times
+from keelwatch.reading.wide_columns import wide_values
+from keelwatch.reading.words import engine_key, is_engine
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Positions of columns. Wide files have no `value`; files of one channel have no `tag`."""
+def find_layout(table: Sampled) -> Layout:
+    check_columns(len(table.keys))
+    stated = table.stated
+    ignored = [table.place(name, "ignore") for name in stated.ignore if table.has(name)]
+    sensors = [table.place(name, "readings") for name in stated.readings if table.has(name)]
+    groups = find_times(table, [i for i in range(len(table.keys)) if i not in ignored + sensors])
+    time_of = {i: time for time, own in groups.items() for i in own}
+    for i in sensors:
+        time_of.setdefault(i, next(iter(groups)))
+    free = sorted(time_of.keys() - set(sensors))
 
-    names: tuple[str, ...]
-    time: tuple[int, ...]  # two where the date and the clock stand apart
-    tag: int | None
-    value: int | None
-    unit: int | None
-    quality: int | None
-    owners: tuple[int, ...]
-    # In a wide file, the column with each value column's quality codes, where there is one.
-    qualities: dict[int, int] = field(default_factory=dict)
-
-    @property
-    def values(self) -> list[int]:
-        if self.value is not None:
-            return [self.value]
-        others = {*self.time, *self.owners, *self.qualities.values()}
-        return [i for i in range(len(self.names)) if i not in others]
-
-
-def is_time_name(name: str) -> bool:
-    return plain(name).removesuffix("utc").removesuffix("local") in (*_TIME, "") and bool(
-        plain(name)
-    )
+    ships = table.named(words.SHIP, free)
+    device = _device(table, [i for i in free if i not in ships])
+    free = [i for i in free if i not in ships and i != device]
+    layout = Layout(table.header, (), device=device, ships=tuple(ships), unused=tuple(ignored))
+    if len(groups) == 1 and (long := long_layout(table, layout, free, next(iter(groups)))):
+        return long
+    values = wide_values(table, free, sensors, time_of)
+    if not values:
+        raise LayoutError("it has no column of values", "list them in readings")
+    return replace(layout, values=values)
 
 
-def find_layout(names: list[str], time_column: str | None, timed: list[int]) -> Layout:
-    """`timed` lists the columns whose cells look like times, for when no name says so."""
-    check_columns(len(names))
-    keys = [plain(name) for name in names]
-    repeated = [key for key, count in Counter(keys).items() if key and count > 1]
-    if repeated:
-        name = names[keys.index(repeated[0])]
-        raise KeelwatchError(f"two columns are named {name!r}. Rename or remove one")
-
-    def first(candidates: tuple[str, ...]) -> int | None:
-        return next((keys.index(name) for name in candidates if name in keys), None)
-
-    time = _time_columns(names, keys, time_column, timed)
-    owners = tuple(i for i, key in enumerate(keys) if key in _OWNER)
-    tag, value, unit, quality = map(first, (_TAG, _VALUE, _UNIT, _QUALITY))
-    others = {i for i, key in enumerate(keys) if key} - {*time, *owners, value, unit, quality}
-    if value is None or (tag is None and others):
-        return Layout(tuple(names), time, None, None, None, None, owners, _qualities(keys))
-    return Layout(tuple(names), time, tag, value, unit, quality, owners)
-
-
-def _qualities(keys: list[str]) -> dict[int, int]:
-    """A column `quality` speaks for its whole row, and `ME1 RPM quality` for `ME1 RPM`."""
-    places, found = {key: i for i, key in enumerate(keys)}, {}
-    for i, key in enumerate(keys):
-        for name in ("quality", "qualitycode", f"{key}q", f"{key}quality", f"{key}qualitycode"):
-            if key and name in places:
-                found[i] = places[name]
-    return found
-
-
-def _time_columns(
-    names: list[str], keys: list[str], declared: str | None, timed: list[int]
-) -> tuple[int, ...]:
-    if declared and plain(declared) in keys:
-        return (keys.index(plain(declared)),)
-    named = {
-        keys[i].removesuffix("utc") or "utc": i for i in range(len(keys)) if is_time_name(names[i])
+def _device(table: Sampled, free: list[int]) -> int | None:
+    if table.stated.device:
+        return table.place(table.stated.device, "device")
+    stated = table.places([*(table.stated.tag or ()), table.stated.unit], "tag")
+    free = [i for i in free if i not in stated]
+    if names_its_engines(table, free):  # only another main engine could contradict them
+        free = [i for i in free if any(re.match(r"me\d", engine_key(c)) for c in table.cells(i))]
+    texts = [i for i in free if table.is_text(i)]
+    shares = {
+        i: sum(is_engine(cell, table.vessel.engines) for cell in cells) / len(cells)
+        for i in texts
+        if (cells := table.cells(i)) and table.keys[i] not in (*words.REMARK, *words.SURE_TAG)
     }
-    if named.keys() == {"date", "time"} and named["time"] not in timed:
-        return named["date"], named["time"]
-    candidates = [i for i in named.values() if i in timed] or timed or list(named.values())
-    if not candidates:
-        raise KeelwatchError(
-            "it has no column of times. Name that column timestamp, "
-            "or set time_column in the config"
-        )
-    preferred = [named[key] for key in _TIME if named.get(key) in candidates]
-    return ((preferred or candidates)[0],)
+    by_cells = [i for i, share in shares.items() if share >= 0.5]
+    named = [
+        i
+        for i in table.named(words.DEVICE, free)
+        if i in texts or all(cell.isdigit() for cell in table.cells(i))
+    ]
+    named += [
+        i for i in table.named(("unit",), free) if {"2"} <= set(table.cells(i)) <= set("12345678")
+    ]
+    if len({tuple(table.columns[i]) for i in by_cells}) > 1:
+        raise LayoutError(f"{table.listed(by_cells)} could each name the engine", "set device")
+    return next(iter(by_cells + named), None)

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from keelwatch.reading.words import is_unit
 from keelwatch_udfs.engine.errors import KeelwatchError, NeedsSettingError
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -11,6 +12,12 @@ _PROOF = (
     r"^[+-]?((\d{{1,3}}([{1}]\d{{3}})+|\d{{4,}}|0|)[{0}]\d+|\d+[{0}](\d\d?|\d{{4,}})"
     r"|\d{{1,3}}([{1}]\d{{3}}){{2,}})([eE][+-]?\d+)?$"
 )
+_WITH_UNIT = (
+    r"^\s*(?P<figure>[+\-−]?\d(?:[\d.,' \x{a0}\x{202f}]*\d)?(?:[eE][+-]?\d+)?)[\s\x{a0}\x{202f}]*"
+    r"(?P<unit>[A-Za-z°º℃℉\x{3380}-\x{33df}](?:.*\S)?)\s*$"
+)
+_WITH_A_CLEAR_DOT = r"^(-?\d+(\.(\d\d?|\d{4,}))?)?$"  # or none: the usual case
+OTHER_MINUS = r"^\((.+)\)$|^([\d.,]+)-$"  # a spreadsheet's (5.25) and 5.25-
 _EITHER = r"^[+-]?\d{1,3}[.,]\d{3}$"
 
 
@@ -21,7 +28,7 @@ def is_text(cells: pa.Array) -> bool:
 def _tidy(cells: pa.Array) -> pa.Array:
     text = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), r"[\s'’]|%$", "")
     text = pc.replace_substring(text, "−", "-")
-    return pc.replace_substring_regex(text, r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2")
+    return pc.replace_substring_regex(text, OTHER_MINUS, r"-\1\2")
 
 
 def _example(cells: pa.Array, pattern: str) -> str | None:
@@ -29,9 +36,21 @@ def _example(cells: pa.Array, pattern: str) -> str | None:
     return found[0].as_py() if len(found) else None
 
 
+def split_units(cells: pa.Array) -> tuple[pa.Array, pa.Array | None]:
+    """`81.5 rpm` gives a number and its unit. Other cells stay as they are, with a null unit."""
+    if not pc.match_substring_regex(cells, _WITH_UNIT).true_count:
+        return cells, None
+    figures, units = pc.extract_regex(cells, _WITH_UNIT).flatten()
+    known = [unit for unit in units.drop_null().unique().to_pylist() if is_unit(unit)]
+    has_unit = pc.is_in(units, pa.array(known, units.type))
+    return pc.if_else(has_unit, figures, cells), pc.if_else(has_unit, units, None)
+
+
 def decimal_mark(cells: pa.Array, dot_by_default: bool) -> str | None:
     """The mark that the cells use, or None if they show none. Refuses to guess at `1,234`."""
-    cells = _tidy(cells)
+    if pc.all(pc.match_substring_regex(cells, _WITH_A_CLEAR_DOT)).as_py():
+        return "." if pc.match_substring(cells, ".").true_count else None
+    cells = _tidy(split_units(cells)[0])
     dot, comma = (_example(cells, _PROOF.format(*marks)) for marks in (".,", ",."))
     if dot and comma:
         raise KeelwatchError(
@@ -66,10 +85,3 @@ def to_numbers(cells: pa.Array, decimal: str) -> pa.Array:
     numbers = cells.cast(pa.float64(), safe=False)
     finite = pc.is_finite(numbers)
     return numbers if pc.all(finite, min_count=0).as_py() else pc.if_else(finite, numbers, None)
-
-
-def as_text(value: object, decimal: str | None) -> str | None:
-    """A typed cell of a spreadsheet or JSON file, as the vessel's CSV files would spell it."""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", decimal or ".")
-    return None if value is None else str(int(value) if isinstance(value, bool) else value)

@@ -26,7 +26,8 @@ def merge_days(
         tables = [files(engine, min(days)).around(days) for files in snapshots]
         for day, new in sorted(days.items()):
             is_stored = any(file.touches([day]) for table in tables for file in table.files)
-            if len(new) > 1 or is_stored or (new and own.withdraws_from(day)):
+            rivals = [fragment for fragment in new if not fragment.is_sequel]
+            if len(rivals) > 1 or is_stored or (new and own.withdraws_from(day)):
                 contested.append(day)
             else:
                 changes[engine.vessel_id].append([Change(), Change(), Change(added=new)])

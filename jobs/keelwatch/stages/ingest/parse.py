@@ -3,7 +3,8 @@
 import errno
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 
 import pyarrow as pa
 
@@ -15,8 +16,8 @@ from keelwatch.planning.mapping import Mapped, Stated, to_json
 from keelwatch.reading import readings
 from keelwatch.reading.file import FileReader
 from keelwatch.reading.limits import check_file_size
-from keelwatch.reading.series import Series
 from keelwatch.reading.tags import TagMap
+from keelwatch.reading.values import Series
 from keelwatch.stages.ingest.landing import LandedFile
 from keelwatch_udfs.engine.digests import digest
 from keelwatch_udfs.engine.errors import KeelwatchError
@@ -63,12 +64,13 @@ def parse(job: ParseJob) -> Parsed:
     stated: set[Stated] = set()
 
     def observe(_: pa.Array, series: list[Series]) -> None:
-        stated.update((s.tag, s.unit) for s in series if s.numbers.null_count < len(s.numbers))
+        logged = (s for s in series if s.numbers.null_count < len(s.numbers))
+        stated.update((s.tag, s.unit, s.device, s.has_unit_in_cells) for s in logged)
 
     reader = FileReader(file.location, file.path, job.tags, job.channel_lists, observe)
     try:
         record |= _store(reader, job, parsed)
-        mapping = to_json(Mapped.by(job.tags, *tag) for tag in stated)
+        mapping = to_json(Mapped.by(job.tags, tag) for tag in stated)
         record |= {"mapping": mapping, "mapped_with": job.config_hash}
     except KeelwatchError as error:
         if cause := _io_error(error):
@@ -106,12 +108,16 @@ def _hash(location: Location) -> str:
 
 def _store(reader: FileReader, job: ParseJob, parsed: Parsed) -> Record:
     ends = []
+    reached: dict[tuple[str, date], datetime] = {}
     for engine_id, day, rows in reader:
         source = pa.repeat(parsed.record["file_id"], len(rows))
         stored = with_day(readings.pack(rows), day).append_column(readings.FILE, source)
         engine = EngineKey(job.file.vessel_id, engine_id)
-        parsed.fragments.append(EngineFiles(READINGS, job.folder, engine).write(stored))
+        fragment = EngineFiles(READINGS, job.folder, engine).write(stored)
         ends += [rows[readings.TIME][0].as_py(), rows[readings.TIME][-1].as_py()]
+        before = reached.get((engine_id, day))
+        reached[engine_id, day] = max(ends[-1], before or ends[-1])
+        parsed.fragments.append(replace(fragment, is_sequel=bool(before and before < ends[-2])))
     tally = reader.tally
     return {
         "status": "stored",

@@ -69,7 +69,7 @@ def _converted(values: pa.Array, old: Mapped, new: Mapped, tags: TagMap, owner: 
     back = Conversion(1 / old.scale, -old.offset / old.scale)
     codes = tags.profile(owner).declared.sentinels
     logged = Destination(None, None, back, codes).converted(values)
-    return tags.destination(new.tag, new.unit).converted(logged)
+    return tags.destination(new.tag, new.unit, new.device).converted(logged)
 
 
 def _engines(file: Record, plan: Remapping, tags: TagMap) -> set[str]:
@@ -92,7 +92,7 @@ def _entry(file: Record, plan: Remapping, tags: TagMap) -> Record:
     mapping, engines = list(plan.moves.values()), _engines(file, plan, tags)
     homes = {home for new in mapping for home in _homes(new, engines)}
     homes.update(file["engine_ids"])  # text, and what format 1 left unexplained, stays in place
-    unmapped = set(file["unmapped_tags"] or ()) - {new.tag for new in mapping}
+    unmapped = set(file["unmapped_tags"] or ()) - {old.name for old in plan.moves}
     places = {old.place: new for old, new in plan.moves.items()}
     disorder = [
         row | {"engine_id": new.engine_id, "channel": new.channel} if new else row
@@ -103,6 +103,6 @@ def _entry(file: Record, plan: Remapping, tags: TagMap) -> Record:
         "mapping": to_json(mapping),
         "engine_ids": sorted(homes),
         "channels": json.dumps(sorted(_fed(file, plan), key=str)),
-        "unmapped_tags": sorted(unmapped | {new.tag for new in mapping if not new.channel}),
+        "unmapped_tags": sorted(unmapped | {new.name for new in mapping if not new.channel}),
         "disorder": disorder,
     }

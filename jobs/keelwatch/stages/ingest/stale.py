@@ -8,7 +8,7 @@ from itertools import pairwise
 from keelwatch.lake.declaration import Record
 from keelwatch.lake.engine_files import EngineFiles, EngineKey, midnight
 from keelwatch.lake.tables.bronze import NO_ENGINE
-from keelwatch.planning.mapping import Remapping, from_json, inferred, remapping
+from keelwatch.planning.mapping import Remapping, Stated, from_json, inferred, remapping
 from keelwatch.planning.sources import is_final, with_rows
 from keelwatch.reading.tags import TagMap
 
@@ -41,7 +41,7 @@ def find_stale(job: StaleJob) -> Stale:
     files, stale = job.ledger.records(), Stale()
     holding = {file["file_id"] for file in with_rows(files)}
     listings = {file["mapping"] for file in files if file["mapping"]}
-    seen = {(m.tag, m.unit) for listing in listings for m in from_json(listing)}
+    seen = {m.stated for listing in listings for m in from_json(listing)}
     expired = {name: set(own.read()["day"].to_pylist()) for name, own in job.expired.items()}
     final: dict[tuple[str, str], set[date]] = defaultdict(set)
     stuck: dict[tuple[str, str], set[date]] = defaultdict(set)
@@ -70,7 +70,7 @@ def find_stale(job: StaleJob) -> Stale:
     return stale
 
 
-def _plan(job: StaleJob, file: Record, seen: set[tuple[str, str | None]]) -> Remapping | None:
+def _plan(job: StaleJob, file: Record, seen: set[Stated]) -> Remapping | None:
     if file["mapping"]:
         return remapping(file, from_json(file["mapping"]), job.tags)
     if job.format_1 and file["config_hash"].startswith(job.format_1[1]):
