@@ -21,9 +21,7 @@ def test_a_verdict_survives_a_rescoring_that_moves_the_alert(copy):
     before = the_alert(copy)["alert_id"]
     copy.cli("confirm", before[:6], "--note", "Pump index stuck")
     assert the_alert(copy)["verdict"] == "confirmed"
-    file = copy.landing / FAULTY / f"{day(10)}.csv"
-    lines = file.read_text().splitlines(keepends=True)
-    file.write_text("".join(line for line in lines if " 12:" not in line))
+    copy.cli("withdraw", "--vessel", FAULTY, f"--from={day(10)}T12:00", f"--to={day(10)}T13:00")
     copy.run()
     assert the_alert(copy)["alert_id"] != before
     assert the_alert(copy)["verdict"] == "confirmed"

@@ -20,7 +20,7 @@ def read_windows(
     window: timedelta,
 ) -> Windows:
     rows = stored.read(days)
-    if (np.diff(rows["window_start"].to_numpy()) < np.timedelta64(0)).any():
+    if (np.diff(rows["window_start"].to_numpy()) < np.timedelta64(0, "us")).any():
         rows = rows.sort_by("window_start")
     present = set(rows["day"].unique().to_pylist())
     if lost := sorted(day for day in days if history.windows.get(day) and day not in present):
