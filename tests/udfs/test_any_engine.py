@@ -68,6 +68,13 @@ def test_a_cylinder_of_a_v_engine_keeps_the_crews_name():
     assert alert.summary.startswith("Cylinder B3 exhaust")
 
 
+def test_the_turbine_that_a_hot_cylinder_feeds_joins_its_alert():
+    windows = altered(logged(FERRY), "cylb3_exhaust_temp_c", LEARNT + 0.5, lambda c: c + 60)
+    windows = altered(windows, "tc2_turbine_inlet_temp_c", LEARNT + 2.5, lambda c: c + 20)
+    (alert,) = alerts_on(windows, learnt(FERRY), LEARNT)
+    assert any(name.startswith("tc") for name in alert.symptoms)
+
+
 def test_generators_that_take_turns_are_judged_by_their_running_hours():
     assert 10 < running_hours(TANKER, "DG2") < 0.7 * 24 * (DAYS - LEARNT)
     assert judged_share(TANKER, "DG2") > 0.8

@@ -15,6 +15,7 @@ _LOOSENESS = 0.35
 _BROKEN_PHYSICS_ODDS = 50.0
 # Symptoms of one fault suggest sizes for it that differ by less than this factor.
 _MOST_UNEVEN = 5
+_MOST_TWINS = 3
 # A move is clear at so many times a signal's noise, and absent below this share of itself.
 _CLEAR, _ABSENT = 2.5, 0.4
 # In log likelihood: a cause this far behind the best is no longer its rival.
@@ -39,7 +40,7 @@ class Diagnoser:
         self._noise = np.where(np.isfinite(self._noise), self._noise, 1e9)
         strength = np.abs(self._patterns) / self._noise
         self._moves = strength > 0.1 * strength.max(axis=1, keepdims=True)
-        self._joining = np.where(self._moves, self._patterns, _on_one_twin(suspects, monitor))
+        self._on_one_twin = np.abs(_on_one_twin(suspects, monitor))
         self._dangerous = {key for key, fault in table.items() if fault.severity == "critical"}
         self._places = {signal.name: i for i, signal in enumerate(monitor.signals)}
         self._components = [signal.component for signal in monitor.signals]
@@ -61,8 +62,11 @@ class Diagnoser:
     def share_a_cause(self, first: int, second: int, observed: np.ndarray) -> bool:
         """Whether one fault would move both signals about as they have moved."""
         pair = [first, second]
-        both = np.flatnonzero((self._joining[:, pair] * observed[pair] > 0).all(axis=1))
-        sizes = observed[pair] / self._joining[both][:, pair]
+        # A twin that rises may show as the other's falling.
+        twins = self._on_one_twin[:, pair] * np.sign(observed[pair])
+        patterns = np.where(self._moves[:, pair], self._patterns[:, pair], twins)
+        both = np.flatnonzero((patterns * observed[pair] > 0).all(axis=1))
+        sizes = observed[pair] / patterns[both]
         is_even = sizes.max(axis=1) < _MOST_UNEVEN * sizes.min(axis=1)
         # A faulty witness of both would explain any pair, but only if it has moved itself.
         for cause, size in zip(both[is_even], sizes[is_even].min(axis=1), strict=True):
@@ -142,9 +146,12 @@ def _on_one_twin(suspects: list[Suspect], monitor: Monitor) -> np.ndarray:
     """Suspects by signals: what a cylinder's fault may do to the turbocharger that it feeds."""
     moves = np.zeros((len(suspects), len(monitor.signals)))
     for s, signal in enumerate(monitor.signals):
-        if signal.detector == "siblings" and not signal.cylinder:
-            own = [shift.get(signal.name, 0.0) * bool(cause.cylinder) for cause, shift in suspects]
-            moves[:, s] = own
+        family = monitor.quantities.families.get(signal.family or "", ())
+        if signal.detector == "siblings" and len(family) <= _MOST_TWINS:
+            moves[:, s] = [
+                shift.get(signal.name, 0.0) * bool(cause.component and not cause.sensor)
+                for cause, shift in suspects
+            ]
     return moves
 
 
