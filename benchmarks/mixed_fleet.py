@@ -16,6 +16,7 @@ from keelwatch.stages.simulation import write_fleet
 from keelwatch_udfs.evaluation.matching import ENGINE, Evaluation
 from keelwatch_udfs.forecasting.options import PAPER
 from keelwatch_udfs.guarding.findings import GUARD, LOGGER, LOST
+from keelwatch_udfs.model.options import Methods
 from keelwatch_udfs.simulation.fleet import plan_mixed_fleet
 
 STEP_K = 40
@@ -37,13 +38,13 @@ def step_coverage(lake: Lake, window_hours: float) -> pd.Series:
     return (windows.groupby(ENGINE).mean() * window_hours / running.sum()).fillna(0)
 
 
-def judge_false_alerts(result: Evaluation, verdicts: Verdicts) -> None:
+def judge_false_alerts(result: Evaluation, most: float, verdicts: Verdicts) -> None:
     false, months = result.false_alerts, result.healthy_months
     for alert in false.itertuples():
         print(f"False: {alert.vessel_id} {alert.engine_id}: {alert.summary}")
     guarded = sum(own[0].startswith((GUARD, LOST, LOGGER)) for own in false["symptoms"])
     print(f"False alerts: {rate(len(false), months)}; of guards: {rate(guarded, months)}")
-    verdicts.at_most("False alerts per healthy month", len(false) / months, 0.1)
+    verdicts.at_most("False alerts per healthy month", len(false) / months, most)
     verdicts.at_most("The same, of guards", guarded / months, 0.02)
 
 
@@ -85,7 +86,9 @@ def main() -> None:
     lake = Lake(folder / "lake")
     results = evaluate_lake(lake, read_faults(folder / "faults.csv"))
     print_rows(*figure_rows(results, as_text=True), "csv")
-    judge_false_alerts(results[DEFAULT], verdicts)
+    # At another window than the default, the promise is that the budget holds.
+    most = 0.1 if options.window == Methods().window else Methods().alerts.false_alerts_per_month
+    judge_false_alerts(results[DEFAULT], most, verdicts)
     if not options.healthy:
         judge_faults(results[DEFAULT], verdicts)
         covered = 100 * step_coverage(lake, options.window / pd.Timedelta(hours=1))

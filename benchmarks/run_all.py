@@ -40,7 +40,9 @@ ROWS = {
         "keelwatch study --lake {work}/mixed/lake --config {work}/mixed/fleet.yaml",
         "forecasts.py {work}/mixed/lake --faults {work}/mixed/faults.csv",
         "mixed_fleet.py {work}/coarse --healthy --window 30min --ships 14 --seed 2028",
+        "mixed_fleet.py {work}/papers --papers --ships 6 --days 80 --seed 2029",
         "plant.py",
+        "plant.py --without-joint",
     ],
     "public": [
         "real_logs.py {data}",

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from keelwatch_udfs.engine.storage import Array
 from keelwatch_udfs.monitoring.calibration import Noise, measure_noise
+from keelwatch_udfs.monitoring.load import lagged
 from keelwatch_udfs.monitoring.load_curves import FOLDS
 from keelwatch_udfs.monitoring.signals import Signal
 from keelwatch_udfs.preparation.windows import Windows
@@ -15,7 +15,8 @@ from keelwatch_udfs.preparation.windows import Windows
 JOINT = "joint_score"
 MOST_SENSORS = 250
 _LEAST_SENSORS, _LEAST_ROWS_PER_SENSOR = 3, 3
-_RECENT = 12  # in persistence times
+_RECENT = 6  # in persistence times
+_WILD = 10  # in floors; an average would carry a larger value for hours
 _RIDGE = 0.005  # of each variance, so that two copies of one sensor may differ a little
 _LEAST_PRESENT = 2 / 3
 # A sensor whose median move is under this share of its spread mostly rests, and says little.
@@ -29,6 +30,7 @@ class Coupling:
     members: tuple[int, ...]  # places among the monitor's signals
     correlation: Array  # of their residuals
     recent_seconds: float
+    wild: Array
     scale: Array
     precision: Array
     usual: float
@@ -49,7 +51,10 @@ class Coupling:
         recent_seconds = _RECENT * persistence * windows.seconds
         if len(members) < _LEAST_SENSORS:
             return None
-        moves = np.ma.masked_invalid(_moves(windows.start, residual[:, members], recent_seconds))
+        wild = _WILD * np.array([signals[i].floor for i in members])
+        moves = np.ma.masked_invalid(
+            _moves(windows.start, residual[:, members], wild, recent_seconds)
+        )
         scale = moves.std(axis=0).filled(0)
         is_useful = np.ma.median(np.abs(moves), axis=0).filled(0) > _LEAST_LIVELINESS * scale
         is_useful &= moves.count(axis=0) > _LEAST_PRESENT * len(moves)
@@ -69,7 +74,7 @@ class Coupling:
             (signal,), windows.start, excess, certain, persistence, windows.seconds
         )
         correlation = np.corrcoef(np.nan_to_num(residual[:, members]), rowvar=False)
-        fitted = recent_seconds, scale, _precision(rows), usual
+        fitted = recent_seconds, wild[kept], scale, _precision(rows), usual
         return cls(tuple(members), correlation, *fitted, signal, noise)
 
     def scores(
@@ -77,7 +82,7 @@ class Coupling:
     ) -> tuple[np.ndarray, np.ndarray]:
         """By window, a score that is usually one, and each member's share in it."""
         own = list(self.members)
-        rows = _moves(start, residual[:, own], self.recent_seconds) / self.scale
+        rows = _moves(start, residual[:, own], self.wild, self.recent_seconds) / self.scale
         shares = _shares(_trusted(rows, doubt[:, own], self.scale), self.precision)
         return _distance(shares) / self.usual, shares
 
@@ -88,11 +93,12 @@ class Coupling:
         return float(self.correlation[self.members.index(first), self.members.index(second)])
 
 
-def _moves(start: np.ndarray, residual: np.ndarray, recent_seconds: float) -> np.ndarray:
+def _moves(
+    start: np.ndarray, residual: np.ndarray, wild: np.ndarray, recent_seconds: float
+) -> np.ndarray:
     """Less their recent levels, which drift with the seasons and have charts of their own."""
-    frame = pd.DataFrame(residual, start.astype("datetime64[s]"))
-    # An average would carry one wild value for hours.
-    return np.asarray(frame - frame.rolling(pd.Timedelta(seconds=recent_seconds)).median())
+    lags, tamed = np.array([recent_seconds]), residual.clip(-wild, wild)
+    return residual - np.hstack([lagged(start, own.copy(), lags) for own in tamed.T])
 
 
 def _trusted(rows: np.ndarray, doubt: np.ndarray, scale: np.ndarray) -> np.ndarray:
