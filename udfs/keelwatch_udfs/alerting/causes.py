@@ -35,7 +35,7 @@ def listed(labels: list[str]) -> str:
 UNEXPLAINED = Cause(
     "unexplained",
     "Unexplained",
-    "No known fault fits. Compare with the local gauges, and ask the crew what has changed",
+    "Compare with the local gauges, and ask the crew what has changed",
 )
 
 
